@@ -1,0 +1,1 @@
+//! Firebase Auth's accounts and tokens.

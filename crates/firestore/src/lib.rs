@@ -1,0 +1,1 @@
+//! Firestore's data model and semantics.

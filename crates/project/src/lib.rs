@@ -1,0 +1,5 @@
+//! A Firebase project's files on disk.
+
+mod hosting;
+
+pub use crate::hosting::{Hosting, Rewrite};

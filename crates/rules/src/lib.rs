@@ -1,0 +1,1 @@
+//! The Security Rules language of Firestore and Storage.

@@ -1,0 +1,9 @@
+//! Wire adapters for the sandbox, Hosting and the hub.
+
+pub mod app;
+pub mod auth;
+pub mod firestore;
+
+/// A request extension: this caller may not act as an admin, whatever credential it sends.
+#[derive(Debug, Clone, Copy)]
+pub struct AdminRefused;

@@ -1,0 +1,1 @@
+//! Firestore's v1 messages, in protobuf and JSON.
