@@ -28,3 +28,24 @@ pub fn decode_claims(jwt: &str) -> Result<Map<String, Value>, MalformedJwt> {
     let json = URL_SAFE_NO_PAD.decode(url_safe).map_err(|_| MalformedJwt::Base64)?;
     serde_json::from_slice(&json).map_err(|_| MalformedJwt::Json)
 }
+
+pub(crate) fn encode_unsigned(claims: Map<String, Value>) -> String {
+    let header = URL_SAFE_NO_PAD.encode(r#"{"alg":"none","typ":"JWT"}"#);
+    let payload = URL_SAFE_NO_PAD.encode(Value::Object(claims).to_string());
+    format!("{header}.{payload}.")
+}
+
+/// Whether the token carries a signature, good or bad.
+pub(crate) fn is_signed(jwt: &str) -> bool {
+    jwt.split('.').nth(2).is_some_and(|signature| !signature.is_empty())
+}
+
+/// Whether `exp` has passed. A token without one counts as expired.
+pub(crate) fn has_expired(claims: &Map<String, Value>, now_seconds: i64) -> bool {
+    seconds(claims, "exp").is_none_or(|expiry| expiry <= now_seconds)
+}
+
+/// A time claim, which may have a fraction.
+pub(crate) fn seconds(claims: &Map<String, Value>, name: &str) -> Option<i64> {
+    claims.get(name).and_then(Value::as_f64).map(|seconds| seconds as i64)
+}

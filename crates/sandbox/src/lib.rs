@@ -1,5 +1,6 @@
 //! Every service's state per project, and the one path that each request takes.
 
+mod auth;
 mod clock;
 mod event;
 mod project;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 
 use parking_lot::RwLock;
 
+pub use crate::auth::AuthService;
 pub use crate::clock::Clock;
 pub use crate::event::{Denial, Event, RulesStatus};
 pub use crate::project::Project;
@@ -46,7 +48,7 @@ impl Sandbox {
     /// The project with this id, which starts empty on first use.
     pub fn project(&self, id: &str) -> Arc<Project> {
         self.live_project(id).unwrap_or_else(|| {
-            let create = || Arc::new(Project::new(id));
+            let create = || Arc::new(Project::new(id, &self.shared));
             self.projects.write().entry(id.to_owned()).or_insert_with(create).clone()
         })
     }

@@ -1,14 +1,23 @@
+use std::sync::Arc;
+
+use crate::{AuthService, Shared};
+
 /// One project's data, in every service.
 pub struct Project {
     id: String,
+    auth: AuthService,
 }
 
 impl Project {
-    pub(crate) fn new(id: &str) -> Self {
-        Self { id: id.to_owned() }
+    pub(crate) fn new(id: &str, shared: &Arc<Shared>) -> Self {
+        Self { id: id.to_owned(), auth: AuthService::new(id, shared.clone()) }
     }
 
     pub fn id(&self) -> &str {
         &self.id
+    }
+
+    pub fn auth(&self) -> &AuthService {
+        &self.auth
     }
 }

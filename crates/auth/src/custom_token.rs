@@ -1,0 +1,44 @@
+use serde_json::{Map, Value};
+
+use crate::{Context, Error, claims, jwt};
+
+const AUDIENCE: &str = "https://identitytoolkit.googleapis.com/google.identity.identitytoolkit.v1.IdentityToolkit";
+
+/// A backend's word that the bearer is `uid`.
+pub(crate) struct CustomToken {
+    pub(crate) uid: String,
+    pub(crate) claims: Map<String, Value>,
+}
+
+impl CustomToken {
+    /// Takes a JWT or, as the official emulator does, its bare JSON payload.
+    pub(crate) fn parse(cx: &Context, token: &str) -> Result<Self, Error> {
+        let mut payload = if token.starts_with('{') && !cx.strict {
+            serde_json::from_str(token).map_err(|_| Error::InvalidCustomToken("The token is not valid JSON."))?
+        } else {
+            jwt_payload(cx, token)?
+        };
+        let uid = ["uid", "user_id"].into_iter().find_map(|name| match payload.get(name)? {
+            Value::String(uid) => Some(uid.clone()),
+            scalar @ (Value::Number(_) | Value::Bool(_)) => Some(scalar.to_string()),
+            _ => None,
+        });
+        let uid = uid.filter(|uid| !uid.is_empty()).ok_or(Error::MissingIdentifier)?;
+        let claims = payload.remove("claims").map(claims::checked).transpose()?.unwrap_or_default();
+        Ok(Self { uid, claims })
+    }
+}
+
+fn jwt_payload(cx: &Context, token: &str) -> Result<Map<String, Value>, Error> {
+    let payload = jwt::decode_claims(token).map_err(|_| Error::InvalidCustomToken("Invalid assertion format"))?;
+    let fault = if payload.get("aud").and_then(Value::as_str) != Some(AUDIENCE) {
+        "The audience is wrong. Pass a token from createCustomToken, not an ID token."
+    } else if cx.strict && !jwt::is_signed(token) {
+        "The token is unsigned, which --strict refuses. Sign it with a service account key."
+    } else if cx.strict && jwt::has_expired(&payload, cx.now_seconds()) {
+        "The token has expired. Create a new one."
+    } else {
+        return Ok(payload);
+    };
+    Err(Error::InvalidCustomToken(fault))
+}

@@ -1,0 +1,100 @@
+//! A sign-in, and the two tokens that stand for it.
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::{Context, CustomClaims, Error, PASSWORD_PROVIDER, User, jwt};
+
+pub const ID_TOKEN_SECONDS: i64 = 3600;
+pub(crate) const ANONYMOUS_PROVIDER: &str = "anonymous";
+pub(crate) const CUSTOM_PROVIDER: &str = "custom";
+
+/// Names the format of a refresh token, and its version.
+const REFRESH_TOKEN_PREFIX: &str = "firebowl1_";
+/// The refresh tokens of production and of the official emulator are all longer than this.
+const MIN_FOREIGN_TOKEN_BYTES: usize = 100;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Tokens {
+    pub id_token: String,
+    pub refresh_token: String,
+}
+
+/// What stays the same from one ID token to the next.
+///
+/// A refresh token is this, as JSON in URL-safe base64 after a prefix, so these fields are a stored format. No table
+/// holds sessions: a token is good for as long as its account is, across restarts, exports and snapshots.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Session {
+    pub(crate) project: String,
+    pub(crate) uid: String,
+    pub(crate) provider: String,
+    pub(crate) auth_time: i64,
+    /// From a custom token.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub(crate) claims: Map<String, Value>,
+}
+
+impl Session {
+    pub(crate) fn start(cx: &Context, user: &User, provider: &str) -> Self {
+        Self {
+            project: cx.project.to_owned(),
+            uid: user.uid.clone(),
+            provider: provider.to_owned(),
+            auth_time: cx.now_seconds(),
+            claims: Map::new(),
+        }
+    }
+
+    pub(crate) fn from_refresh_token(token: &str) -> Result<Self, Error> {
+        let Some(encoded) = token.strip_prefix(REFRESH_TOKEN_PREFIX) else {
+            // A page may hold a session from when another server had its origin. SDKs sign out only on "expired".
+            let foreign = token.len() >= MIN_FOREIGN_TOKEN_BYTES;
+            return Err(if foreign { Error::TokenExpired } else { Error::InvalidRefreshToken });
+        };
+        let json = URL_SAFE_NO_PAD.decode(encoded).map_err(|_| Error::InvalidRefreshToken)?;
+        serde_json::from_slice(&json).map_err(|_| Error::InvalidRefreshToken)
+    }
+
+    pub(crate) fn tokens(&self, cx: &Context, user: &User) -> Tokens {
+        let session = URL_SAFE_NO_PAD.encode(json!(self).to_string());
+        Tokens {
+            id_token: jwt::encode_unsigned(self.id_token_claims(cx, user)),
+            refresh_token: format!("{REFRESH_TOKEN_PREFIX}{session}"),
+        }
+    }
+
+    /// Custom claims may replace the name and the picture, and nothing else that the account has.
+    fn id_token_claims(&self, cx: &Context, user: &User) -> Map<String, Value> {
+        let mut claims = present([("name", json!(user.display_name)), ("picture", json!(user.photo_url))]);
+        claims.extend(user.custom_claims.iter().flat_map(CustomClaims::to_map));
+        claims.extend(self.claims.clone());
+        claims.extend(present([
+            ("email", json!(user.email)),
+            ("email_verified", json!(user.email.as_ref().map(|_| user.email_verified))),
+            ("phone_number", json!(user.phone_number)),
+            ("provider_id", json!((self.provider == ANONYMOUS_PROVIDER).then_some(ANONYMOUS_PROVIDER))),
+            ("iss", json!(format!("https://securetoken.google.com/{}", self.project))),
+            ("aud", json!(self.project)),
+            ("sub", json!(user.uid)),
+            ("user_id", json!(user.uid)),
+            ("auth_time", json!(self.auth_time)),
+            ("iat", json!(cx.now_seconds())),
+            ("exp", json!(cx.now_seconds() + ID_TOKEN_SECONDS)),
+            ("firebase", json!({"identities": identities(user), "sign_in_provider": self.provider})),
+        ]));
+        claims
+    }
+}
+
+fn present<const N: usize>(claims: [(&str, Value); N]) -> Map<String, Value> {
+    claims.into_iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.to_owned(), value)).collect()
+}
+
+fn identities(user: &User) -> Map<String, Value> {
+    let email = user.email.iter().map(|email| ("email".to_owned(), json!([email])));
+    let others = user.identities().filter(|identity| identity.provider != PASSWORD_PROVIDER);
+    email.chain(others.map(|identity| (identity.provider, json!([identity.raw_id])))).collect()
+}
