@@ -9,6 +9,8 @@ mod fields;
 mod reply;
 mod route;
 mod settings;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
