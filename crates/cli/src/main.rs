@@ -1,1 +1,64 @@
-fn main() {}
+//! The `firebowl` binary: arguments, wiring and terminal output.
+
+mod args;
+mod platform;
+mod run;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use firebowl_project::Problem;
+
+use crate::args::{Cli, Command};
+use crate::run::{Mode, Program};
+use crate::terminal::Terminal;
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let terminal = Terminal::start();
+    let status = dispatch(cli, &terminal).unwrap_or_else(|failure| {
+        terminal.error(&failure.text);
+        failure.status
+    });
+    terminal.finish();
+    ExitCode::from(status)
+}
+
+/// Runs a command and gives its exit status.
+fn dispatch(Cli { global, command }: Cli, terminal: &Terminal) -> Result<u8, Failure> {
+    let run = |mode, flags, folder, program| run::run(run::Request { mode, global, flags, folder, program }, terminal);
+    match command {
+        Command::Dev { flags, dir, command } => run(Mode::Dev, flags, dir, Program::from_words(command)),
+        Command::Exec { flags, command } => run(Mode::Exec, flags, None, Program::from_words(command)),
+        Command::EmulatorsStart { flags } => run(Mode::Dev, flags, None, None),
+        Command::EmulatorsExec { flags, script } => run(Mode::Exec, flags, None, Some(Program::Shell(script))),
+        Command::Export { .. } => {
+            Err(Problem::new("export is not supported yet, so nothing was written", "data lasts for one run").into())
+        }
+    }
+}
+
+/// Why a command could not do its job.
+struct Failure {
+    status: u8,
+    text: String,
+}
+
+impl Failure {
+    /// The exit status for a finding, such as an error in the rules.
+    const FINDING: u8 = 1;
+    const BAD_INPUT: u8 = 2;
+}
+
+impl From<Problem> for Failure {
+    fn from(problem: Problem) -> Self {
+        Self { status: Self::BAD_INPUT, text: problem.to_string() }
+    }
+}
+
+impl From<std::io::Error> for Failure {
+    fn from(error: std::io::Error) -> Self {
+        Self { status: Self::BAD_INPUT, text: format!("the system refused to run the sandbox: {error}") }
+    }
+}

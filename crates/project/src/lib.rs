@@ -1,5 +1,25 @@
 //! A Firebase project's files on disk.
 
+mod emulator;
+mod firebaserc;
+mod firestore;
+mod home;
 mod hosting;
+mod json;
+mod problem;
+mod project;
+mod run_files;
+mod settings;
+mod text;
+mod watch;
 
+pub use crate::emulator::{Emulator, Endpoint, Only};
+pub use crate::firestore::{DEFAULT_DATABASE, Database};
+pub use crate::home::{firebase_cli_config, home};
 pub use crate::hosting::{Hosting, Rewrite};
+pub use crate::problem::Problem;
+pub use crate::project::{Project, Search};
+pub use crate::run_files::{ServeFile, write_atomically};
+pub use crate::settings::Settings;
+pub use crate::text::{Text, UserFile};
+pub use crate::watch::{Change, watch};

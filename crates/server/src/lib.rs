@@ -2,7 +2,12 @@
 
 pub mod app;
 pub mod auth;
+pub mod control;
 pub mod firestore;
+pub mod hub;
+pub mod listen;
+mod reply;
+pub mod unbuilt;
 
 /// A request extension: this caller may not act as an admin, whatever credential it sends.
 #[derive(Debug, Clone, Copy)]

@@ -1,0 +1,162 @@
+//! The command line. A new command is a variant of [`Command`] and an arm of `dispatch`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+use firebowl_project::{Only, Problem, Search, Settings};
+
+/// A local Firebase. Run `firebowl dev` in your app's folder.
+#[derive(Parser)]
+#[command(name = "firebowl", version, args_override_self = true)]
+pub(crate) struct Cli {
+    #[command(flatten)]
+    pub(crate) global: Global,
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Serve the project until stopped
+    Dev {
+        #[command(flatten)]
+        flags: RunFlags,
+        /// The project's folder, or one inside it [default: the current folder]
+        dir: Option<PathBuf>,
+        /// A dev server or backend to run, pointed at the sandbox
+        #[arg(last = true, value_name = "CMD")]
+        command: Vec<OsString>,
+    },
+    /// Start, run a command against the sandbox, stop, and exit with its status
+    Exec {
+        #[command(flatten)]
+        flags: RunFlags,
+        /// The command and its arguments
+        #[arg(required = true, trailing_var_arg = true, value_name = "CMD")]
+        command: Vec<OsString>,
+    },
+    /// `dev`, under the Firebase CLI's name
+    #[command(name = "emulators:start")]
+    EmulatorsStart {
+        #[command(flatten)]
+        flags: RunFlags,
+    },
+    /// `exec`, under the Firebase CLI's name
+    #[command(name = "emulators:exec")]
+    EmulatorsExec {
+        #[command(flatten)]
+        flags: RunFlags,
+        /// The command, as one shell string
+        script: OsString,
+    },
+    /// Not supported yet
+    #[command(alias = "emulators:export", hide = true)]
+    Export {
+        dir: PathBuf,
+        #[arg(short, long)]
+        force: bool,
+        #[arg(long)]
+        only: Option<String>,
+    },
+}
+
+/// Flags that go before or after any command.
+#[derive(Args)]
+#[command(next_display_order = 100)]
+pub(crate) struct Global {
+    /// The project id, or an alias from .firebaserc
+    #[arg(short = 'P', long, global = true, value_name = "ID")]
+    project: Option<String>,
+    /// A file to read in place of firebase.json
+    #[arg(short, long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Print JSON for scripts on stdout
+    #[arg(short, long, global = true)]
+    pub(crate) json: bool,
+
+    // The Firebase CLI's flags that have nothing to change here.
+    #[arg(long, global = true, hide = true)]
+    debug: bool,
+    #[arg(long, global = true, hide = true)]
+    non_interactive: bool,
+    #[arg(short, long, global = true, hide = true)]
+    interactive: bool,
+    #[arg(long, global = true, hide = true)]
+    account: Option<String>,
+    #[arg(long, global = true, hide = true)]
+    token: Option<String>,
+}
+
+impl Global {
+    /// How to find the project from `start`.
+    pub(crate) fn search(self, start: Option<PathBuf>, flags: Settings) -> Search {
+        Search {
+            start: start.unwrap_or_else(|| ".".into()),
+            config: self.config,
+            flags: Settings { project: self.project, json: self.json, ..flags },
+            firebase_cli_config: firebowl_project::firebase_cli_config(),
+        }
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct RunFlags {
+    /// Serve only these, such as firestore,auth
+    #[arg(long, value_name = "NAMES")]
+    only: Option<Only>,
+    /// The address to listen on [default: loopback]
+    #[arg(long)]
+    host: Option<String>,
+    /// Also accept this name in Host and Origin; a leading dot takes in its subdomains
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    allowed_host: Vec<String>,
+    /// The app's port; 0 puts every listener on a free port
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+    /// Refuse what production refuses, even where the official emulators allow it
+    #[arg(long)]
+    strict: bool,
+    /// Open the app in the browser
+    #[arg(long)]
+    open: bool,
+
+    // Refused, since ignoring one would lose data or leave it out.
+    #[arg(long, hide = true)]
+    persist: bool,
+    #[arg(long, hide = true, value_name = "FILE")]
+    seed: Option<PathBuf>,
+    #[arg(long, hide = true, value_name = "DIR")]
+    import: Option<Option<PathBuf>>,
+    #[arg(long, hide = true, value_name = "DIR")]
+    export_on_exit: Option<Option<PathBuf>>,
+
+    // Accepted, since every run already does as they ask or has nothing for them to change.
+    #[arg(long, hide = true)]
+    fresh: bool,
+    #[arg(long, hide = true)]
+    no_capture: bool,
+    #[arg(long, hide = true)]
+    ui: bool,
+    #[arg(long, hide = true)]
+    log_verbosity: Option<String>,
+    #[arg(long, hide = true, value_name = "PORT")]
+    inspect_functions: Option<Option<u16>>,
+}
+
+impl RunFlags {
+    pub(crate) fn settings(self) -> Result<Settings, Problem> {
+        let unsupported = [
+            ("--persist", self.persist),
+            ("--seed", self.seed.is_some()),
+            ("--import", self.import.is_some()),
+            ("--export-on-exit", self.export_on_exit.is_some()),
+        ];
+        if let Some((flag, _)) = unsupported.into_iter().find(|(_, given)| *given) {
+            let hint = "run without it; the sandbox starts empty, and its data lasts for one run";
+            return Err(Problem::new(format!("{flag} is not supported yet"), hint));
+        }
+        let Self { only, host, allowed_host: allowed_hosts, port, strict, open, .. } = self;
+        Ok(Settings { only, host, allowed_hosts, port, strict, open, ..Settings::default() })
+    }
+}

@@ -1,0 +1,13 @@
+//! All that differs between operating systems: signals, child processes and the browser.
+
+#[cfg(unix)]
+mod processes;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
+#[cfg(unix)]
+pub(crate) use self::unix::{Family, Signals, is_alive, open_browser, program, shell};
+#[cfg(windows)]
+pub(crate) use self::windows::{Family, Signals, is_alive, open_browser, program, shell};

@@ -1,0 +1,112 @@
+//! `dev` and `exec`: start the sandbox, run the child, and stop both.
+
+mod banner;
+mod child;
+mod discovery;
+mod ports;
+mod rules;
+mod services;
+mod variables;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use firebowl_project::{Emulator, Project};
+use firebowl_sandbox::{Clock, Event, Options, Sandbox};
+
+pub(crate) use self::child::Program;
+use self::services::Running;
+use crate::Failure;
+use crate::args::{Global, RunFlags};
+use crate::platform::{self, Family, Signals};
+use crate::terminal::Terminal;
+
+/// Rules and documents nest. Only the pages that are touched cost memory.
+const THREAD_STACK: usize = 16 << 20;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    Dev,
+    Exec,
+}
+
+pub(crate) struct Request {
+    pub(crate) mode: Mode,
+    pub(crate) global: Global,
+    pub(crate) flags: RunFlags,
+    /// Where the search for the project starts and the child runs, if not in the current folder.
+    pub(crate) folder: Option<PathBuf>,
+    pub(crate) program: Option<Program>,
+}
+
+pub(crate) fn run(request: Request, terminal: &Terminal) -> Result<u8, Failure> {
+    let runtime = tokio::runtime::Builder::new_multi_thread().thread_stack_size(THREAD_STACK).enable_all().build()?;
+    let status = runtime.block_on(serve(request, terminal));
+    runtime.shutdown_background();
+    status
+}
+
+async fn serve(Request { mode, global, flags, folder, program }: Request, terminal: &Terminal) -> Result<u8, Failure> {
+    let project = Project::load(global.search(folder.clone(), flags.settings()?))?;
+    banner::print_warnings(&project, terminal);
+    let clock = Clock::new(|| jiff::Timestamp::now().as_microsecond());
+    let options = Options { default_project: project.id.clone(), strict: project.settings.strict, clock };
+    let sandbox = Arc::new(Sandbox::new(options));
+    let loaded = rules::load(&project, &sandbox, terminal)?;
+    print_events(&sandbox, terminal.clone());
+
+    // From here on there is something to clean up, so a signal must not simply end the process.
+    let mut signals = Signals::catch()?;
+    let family = Family::new();
+    let listeners = ports::bind(&project, program.is_some(), terminal)?;
+    let running = Running::new(&project, &listeners);
+    let _serve_file = (mode == Mode::Dev).then(|| discovery::publish(&project, &running, terminal));
+    let _locator = discovery::HubLocator::publish(&running);
+    services::serve(&project, &sandbox, &running, listeners, terminal)?;
+
+    if project.settings.json {
+        terminal.data(running.description().to_string());
+    }
+    banner::print(mode, &project, &running, terminal);
+    rules::watch(&project, loaded, sandbox, terminal.clone());
+    if project.settings.open {
+        let url = running.url(Emulator::Hosting).unwrap_or_else(|| running.studio_link());
+        if let Err(error) = platform::open_browser(&url) {
+            terminal.warning(format!("cannot start a browser: {error}\nhint: open {url} yourself"));
+        }
+    }
+
+    let mut child = None;
+    if let Some(program) = &program {
+        let command = program.command(folder.as_deref(), &project.root, variables::of(&running, terminal));
+        // The child shares the terminal, and its output belongs after the banner.
+        terminal.finish();
+        child = Some(family.spawn(command).map_err(|error| program.cannot_start(&error))?);
+    }
+    let (status, signal) = loop {
+        tokio::select! {
+            // Ctrl-C reaches the child too, and its death must not be taken for a failure.
+            biased;
+            signal = signals.next() => break (if mode == Mode::Dev { 0 } else { signal.exit_status() }, Some(signal)),
+            status = family.wait_for(&mut child) => match (mode, status) {
+                (Mode::Dev, 0) => terminal.note("The command finished. Still serving; Ctrl-C stops."),
+                (Mode::Dev, _) => {
+                    terminal.error(format!("the command ended with status {status}, so firebowl stops too"));
+                    break (status, None);
+                }
+                (Mode::Exec, _) => break (status, None),
+            },
+        }
+    };
+    // The sandbox still answers meanwhile, for children that tidy up their data.
+    family.stop(child, signal).await;
+    Ok(status)
+}
+
+fn print_events(sandbox: &Sandbox, terminal: Terminal) {
+    sandbox.subscribe(move |event| match event {
+        Event::Denied(denial) => terminal.denial(&denial.explanation),
+        Event::Rules(status) => rules::print_reload(status, &terminal),
+        Event::Warning(text) => terminal.warning(text),
+    });
+}

@@ -1,0 +1,157 @@
+//! Joining each listener to its router.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use firebowl_project::{Emulator, Project};
+use firebowl_sandbox::Sandbox;
+use firebowl_server::listen::{Access, Role, Warn};
+use firebowl_server::{app, auth, control, firestore, hub, unbuilt};
+use serde_json::{Value, json};
+
+use super::ports::{self, Listeners};
+use crate::terminal::Terminal;
+
+pub(super) const BUILT: [Emulator; 5] =
+    [Emulator::Hosting, Emulator::Ui, Emulator::Hub, Emulator::Firestore, Emulator::Auth];
+
+/// Not built, but a child's SDK can be pointed at a local refusal.
+pub(super) const STAND_INS: [Emulator; 7] = [
+    Emulator::Database,
+    Emulator::Storage,
+    Emulator::Functions,
+    Emulator::PubSub,
+    Emulator::Tasks,
+    Emulator::Eventarc,
+    Emulator::DataConnect,
+];
+
+const SERVE_FILE_VERSION: u32 = 1;
+
+/// What others need to know to reach this run.
+pub(super) struct Running {
+    pub(super) project: String,
+    pub(super) instance_id: String,
+    pub(super) token: String,
+    /// Stand-ins included.
+    pub(super) addresses: BTreeMap<Emulator, SocketAddr>,
+    /// Whether another machine can connect to any port.
+    pub(super) exposed: bool,
+}
+
+impl Running {
+    pub(super) fn new(project: &Project, listeners: &Listeners) -> Self {
+        let random = || format!("{:032x}", rand::random::<u128>());
+        let mut bound = listeners.values().flat_map(|listener| listener.bound_addresses());
+        Self {
+            project: project.id.clone(),
+            instance_id: random(),
+            token: random(),
+            addresses: listeners.iter().map(|(emulator, listener)| (*emulator, listener.address())).collect(),
+            exposed: bound.any(|address| !address.ip().is_loopback()),
+        }
+    }
+
+    pub(super) fn served(&self) -> impl Iterator<Item = (Emulator, SocketAddr)> {
+        self.addresses.iter().map(|(emulator, address)| (*emulator, *address)).filter(|(it, _)| BUILT.contains(it))
+    }
+
+    pub(super) fn url(&self, emulator: Emulator) -> Option<String> {
+        self.addresses.get(&emulator).map(|address| format!("http://{address}"))
+    }
+
+    pub(super) fn studio_link(&self) -> String {
+        format!("{}/?token={}", self.url(Emulator::Ui).unwrap_or_default(), self.token)
+    }
+
+    /// The contents of `serve.json`, and the line that `--json` prints.
+    pub(super) fn description(&self) -> Value {
+        let hosts: BTreeMap<_, _> = self.served().map(|(emulator, address)| (emulator.name(), address)).collect();
+        json!({
+            "formatVersion": SERVE_FILE_VERSION,
+            "pid": std::process::id(),
+            "instanceId": self.instance_id,
+            "project": self.project,
+            "app": self.url(Emulator::Hosting),
+            "control": self.url(Emulator::Ui),
+            "token": self.token,
+            "hosts": hosts,
+        })
+    }
+}
+
+pub(super) fn serve(
+    project: &Project,
+    sandbox: &Arc<Sandbox>,
+    running: &Running,
+    listeners: Listeners,
+    terminal: &Terminal,
+) -> io::Result<()> {
+    let terminal = terminal.clone();
+    let warn: Warn = Arc::new(move |text| terminal.warning_once(text));
+    // A name that firebowl is told to listen on is one that it is meant to be reached by.
+    let own_names = BUILT.into_iter().filter_map(|emulator| ports::host(project, emulator));
+    let allowed = project.settings.allowed_hosts.iter().map(String::as_str).chain(own_names);
+    let access = Arc::new(Access::new(allowed, running.token.clone(), warn.clone()));
+
+    let firestore = listeners.contains_key(&Emulator::Firestore).then(|| firestore::router(sandbox.clone()));
+    let auth = listeners.contains_key(&Emulator::Auth).then(|| auth::router(sandbox.clone()));
+    let hub_entries = hub_entries(&listeners);
+    // The services go first, so that they answer while the other routers are built.
+    for (emulator, listener) in listeners.into_iter().rev() {
+        let (role, router) = match (emulator, &firestore, &auth) {
+            (Emulator::Firestore, Some(router), _) | (Emulator::Auth, _, Some(router)) => (Role::Service, router.clone()),
+            (Emulator::Hub, ..) => (Role::Service, hub::router(listener.address(), &hub_entries)),
+            (Emulator::Ui, ..) => (Role::Control, control::router(instance(running))),
+            (Emulator::Hosting, ..) => {
+                let options = app::AppOptions {
+                    root: project.root.clone(),
+                    hosting: project.hosting.clone(),
+                    cache: firebowl_project::home().join("cache"),
+                    emulator_addresses: emulator_addresses(project, running),
+                    firestore: firestore.clone(),
+                    auth: auth.clone(),
+                };
+                (Role::App, app::router(sandbox.clone(), options))
+            }
+            _ => (Role::Service, unbuilt::router(emulator, warn.clone())),
+        };
+        listener.serve(role, router, access.clone())?;
+    }
+    Ok(())
+}
+
+fn instance(running: &Running) -> control::Instance {
+    control::Instance {
+        id: running.instance_id.clone(),
+        project: running.project.clone(),
+        started_at: jiff::Timestamp::now(),
+        services: running.served().collect(),
+    }
+}
+
+fn hub_entries(listeners: &Listeners) -> Vec<hub::Entry> {
+    // The rules testing library warns, in every test file, of a variable for either of these that the hub does not list.
+    let listed = |emulator| BUILT.contains(&emulator) || matches!(emulator, Emulator::Database | Emulator::Storage);
+    let entries = listeners.iter().filter(|(emulator, _)| listed(**emulator)).map(|(emulator, listener)| hub::Entry {
+        emulator: *emulator,
+        address: listener.address(),
+        bound: listener.bound_addresses(),
+        implemented: BUILT.contains(emulator),
+    });
+    entries.collect()
+}
+
+/// The addresses that an app's `connectXEmulator` calls may name.
+fn emulator_addresses(project: &Project, running: &Running) -> BTreeMap<String, Vec<SocketAddr>> {
+    let services = running.served().filter(|(emulator, _)| matches!(emulator, Emulator::Firestore | Emulator::Auth));
+    let addresses = services.map(|(emulator, bound)| {
+        let configured = ports::configured_port(project, emulator).filter(|port| *port != 0);
+        let mut addresses = vec![SocketAddr::new(bound.ip(), configured.unwrap_or(emulator.default_port())), bound];
+        addresses.dedup();
+        (emulator.to_string(), addresses)
+    });
+    addresses.collect()
+}

@@ -1,0 +1,87 @@
+//! The environment that points a child at the sandbox. Every variable that firebowl sets is named here.
+
+use std::collections::BTreeMap;
+use std::env;
+
+use firebowl_project::{Emulator, write_atomically};
+use serde_json::{Value, json};
+
+use super::services::{BUILT, Running};
+use crate::terminal::Terminal;
+
+/// Each service's variables, and whether the value has a scheme.
+const ADDRESSES: &[(Emulator, &str, bool)] = &[
+    (Emulator::Ui, "FIREBOWL_CONTROL", true),
+    (Emulator::Hub, "FIREBASE_EMULATOR_HUB", false),
+    (Emulator::Firestore, "FIRESTORE_EMULATOR_HOST", false),
+    (Emulator::Firestore, "FIREBASE_FIRESTORE_EMULATOR_ADDRESS", false),
+    (Emulator::Auth, "FIREBASE_AUTH_EMULATOR_HOST", false),
+    (Emulator::Database, "FIREBASE_DATABASE_EMULATOR_HOST", false),
+    (Emulator::Storage, "FIREBASE_STORAGE_EMULATOR_HOST", false),
+    (Emulator::Storage, "STORAGE_EMULATOR_HOST", true),
+    (Emulator::PubSub, "PUBSUB_EMULATOR_HOST", false),
+    (Emulator::Tasks, "CLOUD_TASKS_EMULATOR_HOST", false),
+    (Emulator::Eventarc, "CLOUD_EVENTARC_EMULATOR_HOST", true),
+    (Emulator::DataConnect, "DATA_CONNECT_EMULATOR_HOST", false),
+    (Emulator::DataConnect, "FIREBASE_DATA_CONNECT_EMULATOR_HOST", true),
+];
+
+const PRELOAD: &str = include_str!("preload.cjs");
+
+pub(super) fn of(running: &Running, terminal: &Terminal) -> Vec<(&'static str, String)> {
+    let project = &running.project;
+    let mut variables = vec![
+        ("FIREBOWL_TOKEN", running.token.clone()),
+        ("GCLOUD_PROJECT", project.clone()),
+        // The Admin SDK prefers this one, so an inherited value would win.
+        ("GOOGLE_CLOUD_PROJECT", project.clone()),
+        ("METADATA_SERVER_DETECTION", "none".to_owned()),
+    ];
+    if inherited("FIREBASE_CONFIG").is_none() {
+        let (bucket, database) = (format!("{project}.appspot.com"), format!("https://{project}.firebaseio.com"));
+        let config = json!({ "projectId": project, "storageBucket": bucket, "databaseURL": database });
+        variables.push(("FIREBASE_CONFIG", config.to_string()));
+    }
+
+    // The user may run another emulator for a service that firebowl lacks.
+    let elsewhere = |emulator| ADDRESSES.iter().any(|(it, name, _)| *it == emulator && inherited(name).is_some());
+    let mut ours = running.addresses.clone();
+    ours.retain(|emulator, _| BUILT.contains(emulator) || !elsewhere(*emulator));
+    for (emulator, name, has_scheme) in ADDRESSES {
+        let scheme = if *has_scheme { "http://" } else { "" };
+        variables.extend(ours.get(emulator).map(|address| (*name, format!("{scheme}{address}"))));
+    }
+
+    // The web SDK reads this under Node, in `getFirestore()` and its like.
+    ours.retain(|emulator, _| !matches!(emulator, Emulator::Hosting | Emulator::Ui | Emulator::Hub));
+    let hosts: BTreeMap<_, _> = ours.iter().map(|(emulator, address)| (emulator.name(), address)).collect();
+    let given = inherited("__FIREBASE_DEFAULTS__").and_then(|text| serde_json::from_str(&text).ok());
+    let mut defaults: serde_json::Map<String, Value> = given.unwrap_or_default();
+    defaults.insert("emulatorHosts".to_owned(), json!(hosts));
+    variables.push(("__FIREBASE_DEFAULTS__", Value::from(defaults).to_string()));
+
+    match node_options() {
+        Ok(options) => variables.push(("NODE_OPTIONS", options)),
+        Err(error) => terminal.warning(format!(
+            "the Admin SDK's Messaging, Remote Config and App Check can reach production in this run: {error}\n\
+             hint: set FIREBOWL_HOME to a folder that you can write to"
+        )),
+    }
+    variables
+}
+
+fn inherited(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// Has Node load the guard for services that have no variable.
+fn node_options() -> std::io::Result<String> {
+    let folder = firebowl_project::home().join("cache");
+    let file = folder.join(concat!("preload-", env!("CARGO_PKG_VERSION"), ".cjs"));
+    if fs_err::read_to_string(&file).ok().as_deref() != Some(PRELOAD) {
+        fs_err::create_dir_all(&folder)?;
+        write_atomically(&file, PRELOAD)?;
+    }
+    let quoted = file.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"");
+    Ok(format!("{} --require \"{quoted}\"", inherited("NODE_OPTIONS").unwrap_or_default()).trim_start().to_owned())
+}

@@ -1,0 +1,114 @@
+//! All that firebowl prints. One thread does the writing, so a stalled or closed stream never holds up a request.
+
+mod fold;
+mod printer;
+
+use std::fmt::Display;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, SyncSender};
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+
+use self::printer::Job;
+
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
+pub(crate) const LINK: Style = AnsiColor::Cyan.on_default();
+pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
+pub(crate) const CAUTION: Style = AnsiColor::Yellow.on_default().bold();
+const BAD: Style = AnsiColor::Red.on_default().bold();
+
+const QUEUE: usize = 1024;
+/// How long a stalled stream may delay a child's start or firebowl's exit.
+const FLUSH_PATIENCE: Duration = Duration::from_secs(1);
+/// A denial quotes users' data, which may be a megabyte.
+const MAX_MESSAGE_CHARS: usize = 20_000;
+
+#[derive(Clone)]
+pub(crate) struct Terminal {
+    jobs: SyncSender<Job>,
+    dropped: Arc<AtomicUsize>,
+}
+
+impl Terminal {
+    pub(crate) fn start() -> Self {
+        let (jobs, queue) = mpsc::sync_channel(QUEUE);
+        let terminal = Self { jobs, dropped: Arc::default() };
+        let dropped = terminal.dropped.clone();
+        std::thread::spawn(move || printer::run(&queue, &dropped));
+        terminal
+    }
+
+    /// A line for scripts, on stdout. All else goes to stderr.
+    pub(crate) fn data(&self, line: String) {
+        self.send(Job::Data(line));
+    }
+
+    /// Text that the caller has styled, with [`paint`] around all that is not its own.
+    pub(crate) fn styled(&self, text: String) {
+        self.send(Job::Message(text));
+    }
+
+    pub(crate) fn note(&self, text: impl Display) {
+        self.styled(paint(DIM, text));
+    }
+
+    pub(crate) fn warning(&self, text: impl Display) {
+        self.styled(labelled(CAUTION, "warning", text));
+    }
+
+    /// A warning that requests can raise again and again.
+    pub(crate) fn warning_once(&self, text: impl Display) {
+        self.send(Job::Once(labelled(CAUTION, "warning", text)));
+    }
+
+    pub(crate) fn error(&self, text: impl Display) {
+        self.styled(labelled(BAD, "error", text));
+    }
+
+    pub(crate) fn denial(&self, explanation: &str) {
+        self.send(Job::Denial(escape(explanation)));
+    }
+
+    /// Ends the folding of repeats, and waits until all so far is written.
+    pub(crate) fn finish(&self) {
+        let (done, wait) = mpsc::channel();
+        self.send(Job::Flush(done));
+        _ = wait.recv_timeout(FLUSH_PATIENCE);
+    }
+
+    fn send(&self, job: Job) {
+        if self.jobs.try_send(job).is_err() {
+            self.dropped.fetch_add(1, Ordering::Relaxed);
+        }
+    }
+}
+
+pub(crate) fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{}{style:#}", escape(&text.to_string()))
+}
+
+/// Later lines are indented, so that quoted text cannot pass for a message of its own.
+fn labelled(style: Style, label: &str, text: impl Display) -> String {
+    format!("{style}{label}:{style:#} {}", escape(&text.to_string()).replace('\n', "\n  "))
+}
+
+/// Spells out the characters that a terminal would obey, or that reorder what it shows.
+fn escape(text: &str) -> String {
+    let mut shown = String::new();
+    let mut characters = text.trim_end().chars();
+    for c in characters.by_ref().take(MAX_MESSAGE_CHARS) {
+        let reorders = matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+        if reorders || (c.is_control() && c != '\n' && c != '\t') {
+            shown.extend(c.escape_unicode());
+        } else {
+            shown.push(c);
+        }
+    }
+    if characters.next().is_some() {
+        shown.push_str(" [cut short]");
+    }
+    shown
+}

@@ -1,0 +1,194 @@
+//! JSON that people write: comments and trailing commas are allowed, and every value knows its line.
+
+use std::rc::Rc;
+
+use jsonc_parser::ast;
+use jsonc_parser::common::Ranged;
+use jsonc_parser::{CollectOptions, ParseOptions};
+
+use crate::problem::{closest, suggestion};
+use crate::{Problem, UserFile};
+
+pub(crate) struct Node {
+    file: Rc<str>,
+    line: usize,
+    /// The keys that lead here, such as `emulators.auth.port`.
+    path: String,
+    value: Value,
+}
+
+enum Value {
+    Null,
+    Bool(bool),
+    Number(String),
+    String(String),
+    Array(Vec<Node>),
+    Object(Vec<(String, Node)>),
+}
+
+/// An empty file reads as an empty object.
+pub(crate) fn read(file: &UserFile, warnings: &mut Vec<Problem>) -> Result<Node, Problem> {
+    let text = file.read()?;
+    warnings.extend(text.warning);
+    let options = ParseOptions { allow_missing_commas: false, ..ParseOptions::default() };
+    let parsed = jsonc_parser::parse_to_ast(&text.content, &CollectOptions::default(), &options).map_err(|error| {
+        let (line, column) = (error.line_display(), error.column_display());
+        let source: String = text.content.lines().nth(line - 1).unwrap_or_default().trim().chars().take(100).collect();
+        let hint = if source.contains(['“', '”', '‘', '’']) {
+            "use straight quotes (\")".to_owned()
+        } else {
+            format!("mend the JSON at or just before: {source}")
+        };
+        Problem::new(format!("{}:{line}:{column}: {}", file.name, error.kind()), hint)
+    })?;
+    let line_ends = text.content.match_indices('\n').map(|(offset, _)| offset).collect();
+    let mut builder = Builder { file: file.name.as_str().into(), line_ends, warnings };
+    Ok(match parsed.value {
+        Some(value) => builder.node(value.start(), String::new(), value),
+        None => Node { file: builder.file, line: 1, path: String::new(), value: Value::Object(Vec::new()) },
+    })
+}
+
+struct Builder<'a> {
+    file: Rc<str>,
+    line_ends: Vec<usize>,
+    warnings: &'a mut Vec<Problem>,
+}
+
+impl Builder<'_> {
+    fn node(&mut self, offset: usize, path: String, value: ast::Value) -> Node {
+        let value = match value {
+            ast::Value::NullKeyword(_) => Value::Null,
+            ast::Value::BooleanLit(literal) => Value::Bool(literal.value),
+            ast::Value::NumberLit(literal) => Value::Number(literal.value.to_owned()),
+            ast::Value::StringLit(literal) => Value::String(literal.value.into_owned()),
+            ast::Value::Array(array) => {
+                let items = array.elements.into_iter().enumerate();
+                Value::Array(items.map(|(at, item)| self.node(item.start(), format!("{path}[{at}]"), item)).collect())
+            }
+            ast::Value::Object(object) => Value::Object(self.entries(&path, object)),
+        };
+        Node { file: self.file.clone(), line: self.line_ends.partition_point(|end| *end < offset) + 1, path, value }
+    }
+
+    fn entries(&mut self, path: &str, object: ast::Object) -> Vec<(String, Node)> {
+        let mut entries: Vec<(String, Node)> = Vec::new();
+        for property in object.properties {
+            let (offset, key) = (property.start(), property.name.into_string());
+            let path = if path.is_empty() { key.clone() } else { format!("{path}.{key}") };
+            let node = self.node(offset, path, property.value);
+            match entries.iter_mut().find(|(earlier, _)| *earlier == key) {
+                Some((_, earlier)) => {
+                    if !is_remark(&key) {
+                        let message = format!("replaces the one on line {}", earlier.line);
+                        self.warnings.push(node.problem(&message, "keep only one of the two"));
+                    }
+                    *earlier = node;
+                }
+                None => entries.push((key, node)),
+            }
+        }
+        entries
+    }
+}
+
+/// Keys that stand in for comments, or that belong to an editor.
+fn is_remark(key: &str) -> bool {
+    key.starts_with(['$', '_', '/', '#'])
+}
+
+impl Node {
+    /// `predicate` completes a sentence whose subject is this value.
+    pub(crate) fn problem(&self, predicate: &str, hint: impl Into<String>) -> Problem {
+        let subject = if self.path.is_empty() { "the file".to_owned() } else { format!("\"{}\"", self.path) };
+        Problem::new(format!("{}:{}: {subject} {predicate}", self.file, self.line), hint)
+    }
+
+    fn expected(&self, what: &str, example: &str) -> Problem {
+        let found = match &self.value {
+            Value::Null => "null".to_owned(),
+            Value::Bool(value) => value.to_string(),
+            Value::Number(digits) => digits.clone(),
+            Value::String(text) => format!("{text:?}"),
+            Value::Array(_) => "a list".to_owned(),
+            Value::Object(_) => "an object".to_owned(),
+        };
+        self.problem(&format!("must be {what}, but is {found}"), format!("write it like {example}"))
+    }
+
+    /// Null counts as absent, here and in [`Node::get`].
+    pub(crate) fn entries(&self) -> Result<impl Iterator<Item = (&str, &Node)>, Problem> {
+        let Value::Object(entries) = &self.value else { return Err(self.expected("an object", "{ \"key\": ... }")) };
+        let present = entries.iter().filter(|(key, node)| !is_remark(key) && !matches!(node.value, Value::Null));
+        Ok(present.map(|(key, node)| (key.as_str(), node)))
+    }
+
+    pub(crate) fn get(&self, key: &str) -> Result<Option<&Node>, Problem> {
+        Ok(self.entries()?.find(|(name, _)| *name == key).map(|(_, node)| node))
+    }
+
+    /// Like [`Node::get`], for keys that are data and may look like remarks.
+    pub(crate) fn member(&self, key: &str) -> Option<&Node> {
+        let Value::Object(entries) = &self.value else { return None };
+        entries.iter().find(|(name, _)| name == key).map(|(_, node)| node)
+    }
+
+    pub(crate) fn get_text(&self, key: &str) -> Result<Option<&str>, Problem> {
+        self.get(key)?.map(Node::text).transpose()
+    }
+
+    /// A lone value counts as a list of one.
+    pub(crate) fn items(&self) -> &[Node] {
+        match &self.value {
+            Value::Array(items) => items,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    pub(crate) fn texts(&self) -> Result<Vec<String>, Problem> {
+        self.items().iter().map(|item| item.text().map(str::to_owned)).collect()
+    }
+
+    pub(crate) fn text(&self) -> Result<&str, Problem> {
+        match &self.value {
+            Value::String(text) if text.trim().is_empty() => Err(self.problem("is empty", "fill it in, or remove it")),
+            Value::String(text) => Ok(text.trim()),
+            _ => Err(self.expected("a string", "\"text\"")),
+        }
+    }
+
+    pub(crate) fn boolean(&self) -> Result<bool, Problem> {
+        match &self.value {
+            Value::Bool(value) => Ok(*value),
+            Value::String(text) if text == "true" || text == "false" => Ok(text == "true"),
+            _ => Err(self.expected("true or false", "true")),
+        }
+    }
+
+    pub(crate) fn port(&self) -> Result<u16, Problem> {
+        let port = match &self.value {
+            Value::Number(text) | Value::String(text) => text.trim().trim_end_matches(".0").parse().ok(),
+            _ => None,
+        };
+        port.ok_or_else(|| self.expected("a port from 0 to 65535", "8080"))
+    }
+
+    /// Warns of keys outside `known`. A slip for a missing key in `vital` is an error: it would leave data open.
+    pub(crate) fn check_keys(&self, known: &[&str], vital: &[&str], warnings: &mut Vec<Problem>) -> Result<(), Problem> {
+        for (key, node) in self.entries()?.filter(|(key, _)| !known.contains(key)) {
+            let problem = node.unknown_key(key, known);
+            match closest(key, known) {
+                Some(meant) if vital.contains(&meant) && self.get(meant)?.is_none() => return Err(problem),
+                Some(_) => warnings.push(problem),
+                // Other tools keep their own sections at the top.
+                None if self.path.is_empty() => {}
+                None => warnings.push(problem),
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn unknown_key(&self, key: &str, known: &[&str]) -> Problem {
+        self.problem("is not a known key", suggestion(key, known))
+    }
+}

@@ -1,0 +1,217 @@
+//! Finding a project's folder and reading its configuration.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use crate::firebaserc::{self, Firebaserc};
+use crate::json::{self, Node};
+use crate::{DEFAULT_DATABASE, Database, Emulator, Endpoint, Hosting, Problem, Settings, UserFile};
+use crate::{emulator, firestore, hosting};
+
+/// The id that the official suite also gives a project that has none.
+const ASSUMED_ID: &str = "demo-no-project";
+
+const SECTIONS: &[&str] = &[
+    "firestore",
+    "hosting",
+    "emulators",
+    "auth",
+    "database",
+    "storage",
+    "functions",
+    "extensions",
+    "dataconnect",
+    "apphosting",
+    "remoteconfig",
+    "ailogic",
+];
+
+#[derive(Debug, Default)]
+pub struct Search {
+    /// The project's folder, or any folder inside it.
+    pub start: PathBuf,
+    /// A file to read in place of `firebase.json`. Its folder is the project's.
+    pub config: Option<PathBuf>,
+    /// They win over `firebowl.json`.
+    pub flags: Settings,
+    /// See [`crate::firebase_cli_config`].
+    pub firebase_cli_config: Option<PathBuf>,
+}
+
+#[derive(Debug)]
+pub struct Project {
+    /// Absolute, with no links.
+    pub root: PathBuf,
+    pub id: String,
+    /// `firebase.json`, if there is one.
+    pub config: Option<UserFile>,
+    pub settings: Settings,
+    /// The configured databases. The default one is always among them.
+    pub databases: Vec<Database>,
+    pub hosting: Option<Hosting>,
+    pub endpoints: BTreeMap<Emulator, Endpoint>,
+    /// The sections that `firebase.json` has, at its top or under `emulators`.
+    pub sections: Vec<&'static str>,
+    /// What was guessed because no file says it, as sentences for the user.
+    pub assumptions: Vec<String>,
+    pub warnings: Vec<Problem>,
+}
+
+impl Project {
+    pub fn load(search: Search) -> Result<Self, Problem> {
+        let (root, config) = locate(&search)?;
+        let mut warnings = Vec::new();
+        let settings = search.flags.or_file(&root, &mut warnings)?;
+        let rc = Firebaserc::load(&root, &mut warnings)?;
+        let active = || firebaserc::active_project(search.firebase_cli_config.as_deref()?, &root);
+        let chosen = settings.project.clone().or_else(active);
+        let id = chosen.as_deref().map(|name| rc.resolve(name)).or(rc.default_project());
+        let mut project = Self {
+            id: checked_id(id.unwrap_or(ASSUMED_ID))?,
+            root,
+            config,
+            settings,
+            databases: Vec::new(),
+            hosting: None,
+            endpoints: BTreeMap::new(),
+            sections: Vec::new(),
+            assumptions: Vec::new(),
+            warnings,
+        };
+        if let Some(file) = &project.config {
+            let top = json::read(file, &mut project.warnings)?;
+            project.configure(&top, &rc)?;
+        }
+        project.assume_the_rest(id.is_some(), &rc);
+        Ok(project)
+    }
+
+    /// Whether `--only` lets this emulator run.
+    pub fn selects(&self, emulator: Emulator) -> bool {
+        self.settings.only.as_ref().is_none_or(|only| only.emulators.contains(&emulator))
+    }
+
+    fn configure(&mut self, top: &Node, rc: &Firebaserc) -> Result<(), Problem> {
+        top.check_keys(SECTIONS, &["firestore"], &mut self.warnings)?;
+        for name in SECTIONS {
+            let Some(section) = top.get(name)? else { continue };
+            self.sections.push(name);
+            // A section may be the name of a JSON file that holds it.
+            let imported = match section.text() {
+                Ok(file) if matches!(*name, "firestore" | "hosting" | "emulators") => {
+                    Some(self.import(section, name, file)?)
+                }
+                _ => None,
+            };
+            let section = match &imported {
+                Some(file) => file.member(name).unwrap_or(file),
+                None => section,
+            };
+            match *name {
+                "emulators" => self.endpoints = emulator::parse(section, &mut self.warnings)?,
+                "firestore" if self.selects(Emulator::Firestore) => {
+                    self.databases = firestore::parse(section, &self.root, &self.id, rc, &mut self.warnings)?;
+                }
+                "hosting" if self.selects(Emulator::Hosting) => {
+                    let wanted = self.settings.only.as_ref().and_then(|only| only.site.as_deref());
+                    if let Some(site) = hosting::choose(section, wanted, &self.id, rc, &mut self.warnings)? {
+                        self.hosting = hosting::parse(site, &self.root, &mut self.warnings)?;
+                    }
+                }
+                _ => {}
+            }
+        }
+        for emulator in self.endpoints.keys() {
+            if !self.sections.contains(&emulator.name()) {
+                self.sections.push(emulator.name());
+            }
+        }
+        Ok(())
+    }
+
+    fn import(&mut self, section: &Node, name: &str, file: &str) -> Result<Node, Problem> {
+        if !file.ends_with(".json") {
+            let key = if name == "firestore" { "rules" } else { "public" };
+            let hint = format!("write an object, such as {{ \"{key}\": \"{file}\" }}");
+            return Err(section.problem("must be an object, or the name of a JSON file", hint));
+        }
+        json::read(&UserFile::new(&self.root, file), &mut self.warnings)
+    }
+
+    fn assume_the_rest(&mut self, has_id: bool, rc: &Firebaserc) {
+        if self.config.is_none() {
+            self.assumptions.push(format!("No firebase.json found: assuming the project is {}", self.root.display()));
+        }
+        if !has_id {
+            self.assumptions.push(match rc.alias_names().as_slice() {
+                [] => format!("No project id in .firebaserc: assuming {ASSUMED_ID} (set one with --project)"),
+                aliases => format!(
+                    "No default in .firebaserc: assuming {ASSUMED_ID} (choose {} with --project)",
+                    aliases.join(" or ")
+                ),
+            });
+        }
+        let mut default = firestore::assume(&self.root);
+        if self.config.is_some() {
+            let unused = default.rules.take().filter(|_| self.databases.iter().all(|database| database.rules.is_none()));
+            if unused.is_some() && self.selects(Emulator::Firestore) {
+                self.warnings.push(Problem::new(
+                    "firestore.rules is not used, because firebase.json does not name it",
+                    "add \"firestore\": { \"rules\": \"firestore.rules\" }",
+                ));
+            }
+            default.indexes = None;
+        } else if default.rules.is_some() && self.selects(Emulator::Firestore) {
+            self.assumptions.push("Assuming that firestore.rules holds the Firestore rules".to_owned());
+        }
+        if self.databases.iter().all(|database| database.id != DEFAULT_DATABASE) {
+            self.databases.insert(0, default);
+        }
+        if self.selects(Emulator::Hosting) && self.hosting.is_none() && !self.sections.contains(&"hosting") {
+            self.hosting = hosting::assume(&self.root);
+            if let Some(hosting) = &self.hosting {
+                let folder = hosting.public.strip_prefix(&self.root).unwrap_or(&hosting.public);
+                self.assumptions.push(format!("No hosting is configured: assuming the app is in ./{}", folder.display()));
+            }
+        }
+    }
+}
+
+/// The project's folder and its `firebase.json`.
+fn locate(search: &Search) -> Result<(PathBuf, Option<UserFile>), Problem> {
+    if let Some(config) = &search.config {
+        let (Some(folder), Some(name), true) = (config.parent(), config.file_name(), config.is_file()) else {
+            let message = format!("the configuration file {} does not exist", config.display());
+            return Err(Problem::new(message, "give --config the path of a firebase.json"));
+        };
+        let root = real_folder(&Path::new(".").join(folder))?;
+        let file = UserFile::new(&root, &name.to_string_lossy());
+        return Ok((root, Some(file)));
+    }
+    let start = real_folder(&search.start)?;
+    let holding = |name| start.ancestors().find(|folder| UserFile::new(folder, name).is_present());
+    if let Some(root) = holding("firebase.json") {
+        return Ok((root.to_owned(), Some(UserFile::new(root, "firebase.json"))));
+    }
+    let nearest = holding("firebowl.json").max(holding(".firebaserc"));
+    Ok((nearest.unwrap_or(&start).to_owned(), None))
+}
+
+fn real_folder(path: &Path) -> Result<PathBuf, Problem> {
+    let hint = "name the project's folder, or run firebowl inside it";
+    match path.canonicalize() {
+        Ok(folder) if folder.is_dir() => Ok(folder),
+        Ok(_) => Err(Problem::new(format!("{} is not a folder", path.display()), hint)),
+        Err(error) => Err(Problem::new(format!("cannot open the folder {}: {error}", path.display()), hint)),
+    }
+}
+
+/// The id becomes part of URLs and file names.
+fn checked_id(id: &str) -> Result<String, Problem> {
+    let allowed = |c: char| c.is_ascii_alphanumeric() || "-_.:".contains(c);
+    if id.starts_with(|c: char| c.is_ascii_alphanumeric()) && id.chars().all(allowed) {
+        return Ok(id.to_owned());
+    }
+    let hint = "use letters, digits and hyphens, such as demo-shop, in --project or .firebaserc";
+    Err(Problem::new(format!("{id:?} is not a project id"), hint))
+}

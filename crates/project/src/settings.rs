@@ -1,0 +1,73 @@
+//! The settings of a run, which come from flags and from `firebowl.json`.
+
+use std::path::Path;
+
+use crate::json;
+use crate::{Only, Problem, UserFile};
+
+const KEYS: &[&str] = &[
+    "project",
+    "only",
+    "host",
+    "allowedHosts",
+    "port",
+    "strict",
+    "persist",
+    "fresh",
+    "seed",
+    "import",
+    "exportOnExit",
+    "capture",
+    "open",
+    "json",
+];
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Settings {
+    /// An id, or an alias from `.firebaserc`.
+    pub project: Option<String>,
+    pub only: Option<Only>,
+    pub host: Option<String>,
+    pub allowed_hosts: Vec<String>,
+    pub port: Option<u16>,
+    pub strict: bool,
+    pub open: bool,
+    pub json: bool,
+}
+
+impl Settings {
+    /// Fills in, from the folder's `firebowl.json`, what the flags in `self` leave unsaid.
+    pub(crate) fn or_file(mut self, root: &Path, warnings: &mut Vec<Problem>) -> Result<Self, Problem> {
+        let file = UserFile::new(root, "firebowl.json");
+        if !file.is_present() {
+            return Ok(self);
+        }
+        for (key, node) in json::read(&file, warnings)?.entries()? {
+            // A key may also be spelled as its flag is.
+            match key {
+                "project" => self.project = self.project.or(Some(node.text()?.to_owned())),
+                "host" => self.host = self.host.or(Some(node.text()?.to_owned())),
+                "port" => self.port = self.port.or(Some(node.port()?)),
+                "only" => {
+                    let invalid = |Problem { message, hint }| node.problem(&format!("is wrong: {message}"), hint);
+                    self.only = self.only.or(Some(node.texts()?.join(",").parse().map_err(invalid)?));
+                }
+                "allowedHosts" | "allowedHost" | "allowed-hosts" | "allowed-host" => {
+                    self.allowed_hosts.extend(node.texts()?);
+                }
+                "strict" => self.strict |= node.boolean()?,
+                "open" => self.open |= node.boolean()?,
+                "json" => self.json |= node.boolean()?,
+                // Every run starts fresh and captures nothing.
+                "fresh" | "capture" | "noCapture" | "no-capture" => _ = node.boolean()?,
+                "persist" | "seed" | "import" | "exportOnExit" | "export-on-exit" => {
+                    if node.boolean() != Ok(false) {
+                        return Err(node.problem("is not supported yet", "remove it; data lasts for one run"));
+                    }
+                }
+                _ => return Err(node.unknown_key(key, KEYS)),
+            }
+        }
+        Ok(self)
+    }
+}

@@ -1,0 +1,81 @@
+//! The one reader of files that users write.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use crate::Problem;
+
+/// Far above any real configuration or rules file.
+const MAX_BYTES: u64 = 16 << 20;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct UserFile {
+    pub path: PathBuf,
+    /// The name that messages show.
+    pub name: String,
+}
+
+/// A file's text, with no byte order mark and with `\n` for every line ending.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Text {
+    pub content: String,
+    /// Set when some bytes were not text. They became U+FFFD, as they do in the Firebase CLI.
+    pub warning: Option<Problem>,
+}
+
+impl UserFile {
+    /// `name` is relative to `folder`, or absolute.
+    pub fn new(folder: &Path, name: &str) -> Self {
+        let name = portable(name);
+        Self { path: folder.join(&name), name }
+    }
+
+    /// A dangling link counts, so that it is reported and not skipped.
+    pub(crate) fn is_present(&self) -> bool {
+        self.path.symlink_metadata().is_ok()
+    }
+
+    pub fn read(&self) -> Result<Text, Problem> {
+        let name = &self.name;
+        let unreadable = |error: std::io::Error| match error.kind() {
+            ErrorKind::NotFound => {
+                Problem::new(format!("{name} does not exist"), format!("create {}", self.path.display()))
+            }
+            _ => Problem::new(format!("cannot read {name}: {error}"), format!("check {}", self.path.display())),
+        };
+        let metadata = fs::metadata(&self.path).map_err(unreadable)?;
+        // Reading a pipe or a device may never end.
+        if !metadata.is_file() {
+            return Err(Problem::new(format!("{name} is not a file"), "name a text file"));
+        }
+        if metadata.len() > MAX_BYTES {
+            return Err(Problem::new(format!("{name} is larger than 16 MiB"), "check that it is the right file"));
+        }
+        Ok(decode(name, &fs::read(&self.path).map_err(unreadable)?))
+    }
+}
+
+/// A path from a file that may have been written on Windows.
+pub(crate) fn portable(path: &str) -> String {
+    path.replace('\\', "/").trim_start_matches("./").to_owned()
+}
+
+fn decode(name: &str, bytes: &[u8]) -> Text {
+    let (decoded, clean) = match bytes {
+        [0xFF, 0xFE, ..] | [1.., 0, ..] => utf16(bytes, u16::from_le_bytes),
+        [0xFE, 0xFF, ..] | [0, 1.., ..] => utf16(bytes, u16::from_be_bytes),
+        _ => (String::from_utf8_lossy(bytes).into_owned(), str::from_utf8(bytes).is_ok()),
+    };
+    let content = decoded.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n");
+    let bad_line = if clean { None } else { content.lines().position(|line| line.contains('\u{FFFD}')) };
+    let warning = bad_line.map(|index| {
+        Problem::new(format!("{name}:{}: some characters are not UTF-8", index + 1), "save the file as UTF-8")
+    });
+    Text { content, warning }
+}
+
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> (String, bool) {
+    let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
+    (String::from_utf16_lossy(&units), String::from_utf16(&units).is_ok())
+}

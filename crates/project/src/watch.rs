@@ -1,0 +1,143 @@
+//! Watching users' files for saves, by the system's notifications alone.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+
+use crate::{Problem, Text, UserFile};
+
+/// A save is several events. It is over once they pause for this long.
+const SETTLE: Duration = Duration::from_millis(40);
+/// An empty or missing file is most often the middle of a save, so it gets longer.
+const SETTLE_WHEN_BLANK: Duration = Duration::from_millis(500);
+const MAX_LINKS: usize = 40;
+
+type Reading = Result<Text, Problem>;
+type Events = Receiver<notify::Result<notify::Event>>;
+
+pub enum Change<'a> {
+    Saved(&'a UserFile, &'a Text),
+    Unreadable(&'a UserFile, &'a Problem),
+    /// Saves may go unnoticed from now on.
+    WatchFailed(Problem),
+}
+
+/// Reports, from a thread of its own and for the rest of the process, each time that a file differs from the text
+/// last seen. A save between the caller's read and this call is reported too.
+pub fn watch(root: &Path, files: Vec<(UserFile, Text)>, mut report: impl FnMut(Change) + Send + 'static) {
+    if files.is_empty() {
+        return;
+    }
+    let root = root.to_owned();
+    thread::spawn(move || {
+        let files = files.into_iter().map(|(file, text)| (file, Ok(text))).collect();
+        if let Err(error) = run(&root, files, &mut report) {
+            let hint = "restart firebowl after an edit; on Linux, raising the fs.inotify limits may cure it";
+            report(Change::WatchFailed(Problem::new(format!("cannot watch for saved files: {error}"), hint)));
+        }
+    });
+}
+
+fn run(root: &Path, mut files: Vec<(UserFile, Reading)>, report: &mut impl FnMut(Change)) -> notify::Result<()> {
+    let (sender, events) = mpsc::channel();
+    let mut watcher = RecommendedWatcher::new(sender, Config::default().with_event_kinds(EventKindMask::CORE))?;
+    let mut watched = BTreeSet::new();
+    let mut waited_for_blank = false;
+    loop {
+        // Folders and links may have been replaced, so the watches are set anew before each reading.
+        let steps: BTreeSet<PathBuf> = files.iter().flat_map(|(file, _)| steps_to(root, &file.path)).collect();
+        rewatch(&mut watcher, &mut watched, &steps)?;
+
+        let mut blank = false;
+        for (file, seen) in &mut files {
+            let reading = file.read();
+            if reading == *seen {
+                continue;
+            }
+            if !waited_for_blank && !reading.as_ref().is_ok_and(|text| !text.content.is_empty()) {
+                blank = true;
+                continue;
+            }
+            report(match &reading {
+                Ok(text) => Change::Saved(file, text),
+                Err(problem) => Change::Unreadable(file, problem),
+            });
+            *seen = reading;
+        }
+        waited_for_blank = !next_event(&events, &steps, blank.then_some(SETTLE_WHEN_BLANK));
+        let limit = Instant::now() + SETTLE_WHEN_BLANK;
+        while Instant::now() < limit && next_event(&events, &steps, Some(SETTLE)) {
+            waited_for_blank = false;
+        }
+    }
+}
+
+/// Whether something happened to one of `steps` within `patience`.
+fn next_event(events: &Events, steps: &BTreeSet<PathBuf>, patience: Option<Duration>) -> bool {
+    let deadline = patience.map(|patience| Instant::now() + patience);
+    loop {
+        let event = match deadline {
+            Some(deadline) => events.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok(),
+            None => events.recv().ok(),
+        };
+        match event {
+            None => return false,
+            Some(Ok(event)) if !event.need_rescan() && !event.paths.iter().any(|path| steps.contains(path)) => {}
+            Some(_) => return true,
+        }
+    }
+}
+
+/// Watches each step's folder, since editors save by rename, and each file itself, since a file that is mounted into
+/// a container changes with no event in its folder.
+fn rewatch(
+    watcher: &mut RecommendedWatcher,
+    watched: &mut BTreeSet<PathBuf>,
+    steps: &BTreeSet<PathBuf>,
+) -> notify::Result<()> {
+    for path in watched.iter() {
+        _ = watcher.unwatch(path);
+    }
+    let files = steps.iter().filter(|step| step.symlink_metadata().is_ok_and(|metadata| metadata.is_file()));
+    *watched = steps.iter().filter_map(|step| step.parent()).map(Path::to_owned).chain(files.cloned()).collect();
+    for path in watched.iter() {
+        match watcher.watch(path, RecursiveMode::NonRecursive) {
+            Err(error) if matches!(error.kind, notify::ErrorKind::MaxFilesWatch) => return Err(error),
+            // What is missing or closed to us now is noticed through its parent.
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// The entries whose change can change what `path` reads as: all on the way but the folders that hold `root`, with
+/// links followed.
+fn steps_to(root: &Path, path: &Path) -> Vec<PathBuf> {
+    let mut steps = Vec::new();
+    let mut path = path.to_owned();
+    'links: for _ in 0..MAX_LINKS {
+        let mut reached = PathBuf::new();
+        let mut rest = path.components();
+        while let Some(part) = rest.next() {
+            if part == std::path::Component::ParentDir {
+                reached.pop();
+                continue;
+            }
+            reached.push(part);
+            if !root.starts_with(&reached) {
+                steps.push(reached.clone());
+            }
+            if let Ok(target) = fs::read_link(&reached) {
+                reached.pop();
+                path = reached.join(target).join(rest.as_path());
+                continue 'links;
+            }
+        }
+        break;
+    }
+    steps
+}

@@ -1,0 +1,70 @@
+//! The control plane: `/health`, and a page that lists what is served.
+
+use std::net::SocketAddr;
+
+use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, REFERRER_POLICY};
+use axum::http::{Method, StatusCode, Uri};
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::{any, get};
+use axum::{Json, Router};
+use firebowl_project::Emulator;
+use serde_json::json;
+
+#[derive(Clone)]
+pub struct Instance {
+    /// Random, and new for each run.
+    pub id: String,
+    pub project: String,
+    pub started_at: jiff::Timestamp,
+    pub services: Vec<(Emulator, SocketAddr)>,
+}
+
+pub fn router(instance: Instance) -> Router {
+    let health = json!({
+        "status": "ok",
+        "mode": "sandbox",
+        "project": instance.project,
+        "version": env!("CARGO_PKG_VERSION"),
+        "startedAt": format!("{:.3}", instance.started_at),
+        "instanceId": instance.id,
+    });
+    Router::new()
+        .route("/health", get(async move || ([(CACHE_CONTROL, "no-store")], Json(health))))
+        .route("/", get(async move || page(&instance)))
+        .route("/api/{*action}", any(unimplemented))
+        .route("/mcp", any(unimplemented))
+        .fallback(not_found)
+        .method_not_allowed_fallback(not_found)
+}
+
+async fn unimplemented(uri: Uri) -> Response {
+    error("unimplemented", format!("{} is not served: this version of firebowl has no actions yet", uri.path()))
+}
+
+async fn not_found(method: Method, uri: Uri) -> Response {
+    error("not-found", format!("{method} {} is not a control route. Try GET /health", uri.path()))
+}
+
+fn error(code: &str, message: String) -> Response {
+    (StatusCode::NOT_FOUND, Json(json!({ "error": { "code": code, "message": message } }))).into_response()
+}
+
+fn page(instance: &Instance) -> Response {
+    let row = |(emulator, address): &(Emulator, SocketAddr)| match emulator {
+        Emulator::Hosting => format!("<dt>App<dd><a href=\"http://{address}/\">http://{address}</a>"),
+        _ => format!("<dt>{}<dd>{address}", emulator.title()),
+    };
+    let rows: String = instance.services.iter().filter(|(emulator, _)| *emulator != Emulator::Ui).map(row).collect();
+    let project = instance.project.replace('&', "&amp;").replace('<', "&lt;");
+    let html = format!(
+        "<!doctype html><html lang=en><meta charset=utf-8><meta name=viewport content=\"width=device-width\">\
+         <title>firebowl</title><link rel=icon href=data:,>\
+         <style>:root{{color-scheme:light dark}}body{{font:16px/1.6 system-ui;max-width:32rem;margin:4rem auto;\
+         padding:0 1rem}}dl{{display:grid;grid-template-columns:7rem auto}}dd{{margin:0}}</style>\
+         <main><h1>firebowl</h1><p>The sandbox for <b>{project}</b> is running.<dl>{rows}</dl>\
+         <p>Studio is not part of this version. Denials and rules errors appear in the terminal.</main>"
+    );
+    let policy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'";
+    // The page's URL may hold the token.
+    ([(CONTENT_SECURITY_POLICY, policy), (REFERRER_POLICY, "no-referrer")], Html(html)).into_response()
+}

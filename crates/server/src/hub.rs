@@ -1,0 +1,68 @@
+//! The emulator hub, through which the Firebase CLI and `@firebase/rules-unit-testing` find the other ports.
+
+use std::net::SocketAddr;
+
+use axum::http::header::ORIGIN;
+use axum::http::{HeaderMap, StatusCode};
+use axum::routing::{get, post, put};
+use axum::{Json, Router};
+use firebowl_project::Emulator;
+use serde_json::{Map, Value, json};
+
+pub struct Entry {
+    pub emulator: Emulator,
+    pub address: SocketAddr,
+    pub bound: Vec<SocketAddr>,
+    /// False for a stand-in that refuses every call.
+    pub implemented: bool,
+}
+
+/// What the Firebase CLI expects in `hub-PROJECT.json`, in the system's temporary folder.
+pub fn locator(hub: SocketAddr) -> Value {
+    json!({ "version": env!("CARGO_PKG_VERSION"), "origins": [format!("http://{hub}")], "pid": std::process::id() })
+}
+
+pub fn router(hub: SocketAddr, entries: &[Entry]) -> Router {
+    let mut about = locator(hub);
+    if let Some(about) = about.as_object_mut() {
+        about.extend([("host".to_owned(), json!(hub.ip())), ("port".to_owned(), json!(hub.port()))]);
+    }
+    let emulators: Map<_, _> = entries.iter().map(|entry| (entry.emulator.to_string(), describe(entry))).collect();
+    // The official hub's answer when Functions is not running, which its clients know.
+    let no_functions = async || {
+        let error = "The Cloud Functions emulator is not running: firebowl does not serve Cloud Functions yet.";
+        (StatusCode::BAD_REQUEST, Json(json!({ "error": error })))
+    };
+    let unknown = async || (StatusCode::NOT_FOUND, Json(json!({ "message": "No such hub route. Try GET /emulators." })));
+    Router::new()
+        .route("/", get(async move || Json(about)))
+        .route("/emulators", get(async move || Json(emulators)))
+        .route("/_admin/export", post(export))
+        .route("/functions/disableBackgroundTriggers", put(no_functions))
+        .route("/functions/enableBackgroundTriggers", put(no_functions))
+        .fallback(unknown)
+}
+
+fn describe(entry: &Entry) -> Value {
+    let socket = |bound: &SocketAddr| {
+        let family = if bound.is_ipv6() { "IPv6" } else { "IPv4" };
+        json!({ "address": bound.ip(), "family": family, "port": bound.port() })
+    };
+    json!({
+        "name": entry.emulator.name(),
+        "host": entry.address.ip(),
+        "port": entry.address.port(),
+        "listen": entry.bound.iter().map(socket).collect::<Vec<_>>(),
+        "pid": std::process::id(),
+        "implemented": entry.implemented,
+    })
+}
+
+async fn export(headers: HeaderMap) -> (StatusCode, Json<Value>) {
+    let (status, message) = if headers.contains_key(ORIGIN) {
+        (StatusCode::FORBIDDEN, "A page cannot start an export.")
+    } else {
+        (StatusCode::NOT_IMPLEMENTED, "firebowl does not support export yet, so nothing was written.")
+    };
+    (status, Json(json!({ "message": message })))
+}

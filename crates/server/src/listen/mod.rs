@@ -1,0 +1,106 @@
+//! The listeners: binding them, and taking each request through the checks to its router.
+
+mod bind;
+mod cors;
+mod guard;
+
+use std::convert::Infallible;
+use std::io;
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::http::Request;
+use axum::response::Response;
+use hyper::body::Incoming;
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use hyper_util::server::conn::auto::Builder;
+use tokio::net::TcpListener;
+use tower::ServiceExt;
+
+pub use self::bind::{BindError, Listener, Port};
+pub use self::guard::{Access, Role};
+use crate::AdminRefused;
+
+/// Tells the user something that a client may hide from them. It must not block.
+pub type Warn = Arc<dyn Fn(String) + Send + Sync>;
+
+/// Larger than any request, so that no upload waits for a window update. Windows reserve no memory.
+const STREAM_WINDOW: u32 = 16 << 20;
+const CONNECTION_WINDOW: u32 = 64 << 20;
+const FRAME_SIZE: u32 = 1 << 20;
+/// A server SDK opens one stream for each listener and each call in flight.
+const STREAMS: u32 = 100_000;
+const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
+
+struct Site {
+    role: Role,
+    router: Router,
+    access: Arc<Access>,
+    http: Builder<TokioExecutor>,
+}
+
+impl Listener {
+    /// Answers HTTP/1.1 and cleartext HTTP/2 until the Tokio runtime ends.
+    pub fn serve(self, role: Role, router: Router, access: Arc<Access>) -> io::Result<()> {
+        let mut http = Builder::new(TokioExecutor::new());
+        http.http2()
+            .initial_stream_window_size(STREAM_WINDOW)
+            .initial_connection_window_size(CONNECTION_WINDOW)
+            .max_frame_size(FRAME_SIZE)
+            .max_send_buf_size(4 << 20)
+            .max_header_list_size(256 << 10)
+            .max_concurrent_streams(STREAMS)
+            // A client that cancels many calls at once must not lose its connection.
+            .max_pending_accept_reset_streams(STREAMS as usize)
+            .max_local_error_reset_streams(None)
+            .auto_date_header(false);
+        let site = Arc::new(Site { role, router, access, http });
+        for socket in self.sockets {
+            tokio::spawn(accept(TcpListener::from_std(socket)?, site.clone()));
+        }
+        Ok(())
+    }
+}
+
+async fn accept(listener: TcpListener, site: Arc<Site>) {
+    loop {
+        let (stream, peer) = match listener.accept().await {
+            Ok(accepted) => accepted,
+            Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => continue,
+            // Most often the process is out of file descriptors, which passes when connections close.
+            Err(error) => {
+                (site.access.warn)(format!("cannot accept connections for now: {error}"));
+                tokio::time::sleep(ACCEPT_PAUSE).await;
+                continue;
+            }
+        };
+        _ = stream.set_nodelay(true);
+        let site = site.clone();
+        tokio::spawn(async move {
+            let service = service_fn(|request| answer(site.clone(), peer.ip(), request));
+            // A connection that breaks is its client's affair.
+            _ = site.http.serve_connection_with_upgrades(TokioIo::new(stream), service).await;
+        });
+    }
+}
+
+async fn answer(site: Arc<Site>, peer: IpAddr, mut request: Request<Incoming>) -> Result<Response, Infallible> {
+    if let Err(refusal) = site.access.admit(site.role, peer, &request) {
+        return Ok(site.access.refuse(&refusal, request.headers()));
+    }
+    if site.role == Role::App && !guard::is_local(peer, &request) {
+        request.extensions_mut().insert(AdminRefused);
+    }
+    let origin = cors::origin(site.role, &request);
+    let mut response = match origin.as_ref().and_then(|_| cors::preflight(&request)) {
+        Some(response) => response,
+        None => site.router.clone().oneshot(request).await?,
+    };
+    if let Some(origin) = origin {
+        cors::share(origin, response.headers_mut());
+    }
+    Ok(response)
+}
