@@ -1,13 +1,38 @@
 //! The app's origin: its files, the page runtime, the SDK, and every service under `/__firebowl/`.
 
+mod bridge;
+mod csp;
+mod database;
+mod files;
+mod glob;
+mod html;
+mod origin;
+mod runtime;
+mod script;
+mod sdk;
+mod service_table;
+mod services;
+
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use axum::Router;
+use axum::body::Body;
+use axum::extract::{Request, State};
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
 use firebowl_project::Hosting;
 use firebowl_sandbox::Sandbox;
+
+use self::bridge::Bridge;
+use self::files::Site;
+use self::origin::Origin;
+use self::runtime::Runtime;
+use self::script::Workers;
+use self::sdk::Sdk;
+use self::services::Services;
 
 pub struct AppOptions {
     /// The project's folder, where the search for its `firebase` package starts.
@@ -25,5 +50,63 @@ pub struct AppOptions {
 }
 
 pub fn router(sandbox: Arc<Sandbox>, options: AppOptions) -> Router {
-    Router::new().with_state((sandbox, Arc::new(options)))
+    let AppOptions { root, hosting, cache, emulator_addresses, firestore, auth } = options;
+    let services = Services::new(firestore, auth);
+    let app = App {
+        runtime: Runtime::new(&sandbox.options().default_project, &services, &emulator_addresses),
+        sdk: Sdk::new(root, hosting.as_ref().map(|hosting| hosting.public.clone()), &cache),
+        site: hosting.map(Site::new),
+        workers: Workers::default(),
+        bridge: Bridge::new(sandbox),
+        services,
+    };
+    // No route has parameters: they would leak into the routers that requests are forwarded to.
+    Router::new().fallback(respond).with_state(Arc::new(app))
+}
+
+struct App {
+    runtime: Runtime,
+    sdk: Sdk,
+    site: Option<Site>,
+    workers: Workers,
+    bridge: Bridge,
+    services: Services,
+}
+
+/// The start of every path that is the sandbox's and not the app's.
+const SANDBOX_PATH: &str = "/__firebowl/";
+
+async fn respond(State(app): State<Arc<App>>, request: Request) -> Response {
+    let path = request.uri().path().to_owned();
+    let origin = Origin::of(&request);
+    let mut response = if let Some(target) = path.strip_prefix(SANDBOX_PATH) {
+        match target {
+            "bridge" => app.bridge.accept(request).await,
+            "runtime.js" => javascript(app.runtime.script()),
+            "empty.js" => javascript(""),
+            _ => match target.strip_prefix(sdk::TARGET) {
+                Some(file) => sdk::respond(&app, file, &origin).await,
+                None => app.services.respond(target, request).await,
+            },
+        }
+    } else if let Some(file) = path.strip_prefix("/__/firebase/") {
+        match file {
+            "init.js" => javascript(format!("firebase.initializeApp({});\n", app.runtime.firebase_config())),
+            "init.json" => axum::Json(app.runtime.firebase_config()).into_response(),
+            _ => sdk::respond(&app, file, &origin).await,
+        }
+    } else {
+        files::respond(&app, request, &origin).await
+    };
+    response.headers_mut().entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
+    response
+}
+
+fn javascript(source: impl Into<Body>) -> Response {
+    ([(header::CONTENT_TYPE, "text/javascript; charset=utf-8")], source.into()).into_response()
+}
+
+/// A message for a person. It may quote a request, so no browser may take it for HTML.
+fn plain_text(status: StatusCode, message: &str) -> Response {
+    (status, [(header::X_CONTENT_TYPE_OPTIONS, "nosniff")], format!("{message}\n")).into_response()
 }

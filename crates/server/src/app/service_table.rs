@@ -1,0 +1,78 @@
+//! Every URL that is Firebase's, and who answers it here. The page runtime gets the same table.
+
+pub(super) struct Service {
+    pub(super) name: &'static str,
+    /// For the start of `HOST/path`, in the syntax that Rust and JavaScript share.
+    ///
+    /// `NAME.emulator` stands for that emulator's host and port. Only the SDK's paths match there, since a default
+    /// port such as 8080 may really belong to the app's own backend.
+    pub(super) pattern: &'static str,
+    pub(super) backend: Backend,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Backend {
+    Firestore,
+    Auth,
+    /// Served by `sdk`.
+    Sdk,
+    /// Gets an empty answer and no message.
+    Ignored,
+    Unbuilt(Refusal),
+}
+
+/// The form of error that makes a service's SDK give up at once.
+#[derive(Clone, Copy)]
+pub(super) enum Refusal {
+    GoogleApi,
+    Auth,
+    Database,
+    Storage,
+    /// An empty script: the SDK queues its events for a tag that never reads them.
+    Tag,
+}
+
+const fn service(name: &'static str, pattern: &'static str, backend: Backend) -> Service {
+    Service { name, pattern, backend }
+}
+
+const fn unbuilt(name: &'static str, pattern: &'static str, refusal: Refusal) -> Service {
+    service(name, pattern, Backend::Unbuilt(refusal))
+}
+
+const POPUP: &str = "Sign-in by popup or redirect";
+const DATABASE: &str = "Realtime Database";
+const STORAGE: &str = "Cloud Storage";
+const FUNCTIONS: &str = "Cloud Functions";
+
+/// The first match wins.
+pub(super) const SERVICES: &[Service] = &[
+    service("Firestore", r"([a-z0-9-]+-)?firestore\.([a-z0-9-]+\.rep\.)?googleapis\.com/", Backend::Firestore),
+    service("Firestore", r"firestore\.emulator/(google\.firestore\.|(emulator/)?v1[a-z0-9]*/projects/)", Backend::Firestore),
+    // The SDK asks for the authorized domains just before it redirects, so this is where a redirect can still reject.
+    unbuilt(POPUP, r"identitytoolkit\.googleapis\.com/v1/projects$", Refusal::Auth),
+    unbuilt(POPUP, r"www\.googleapis\.com/identitytoolkit/v3/relyingparty/getProjectConfig$", Refusal::Auth),
+    unbuilt(POPUP, r"([^/]+/__|auth\.emulator/emulator)/auth/(handler|iframe)$", Refusal::Auth),
+    service("Auth", r"(identitytoolkit|securetoken)\.googleapis\.com/", Backend::Auth),
+    service("Auth", r"www\.googleapis\.com/identitytoolkit/", Backend::Auth),
+    service("Auth", r"auth\.emulator/([a-z]+\.googleapis\.com|emulator)/", Backend::Auth),
+    service("The SDK", r"www\.gstatic\.com/firebasejs/[0-9]", Backend::Sdk),
+    service("Firestore's network probe", r"www\.google\.com/images/cleardot\.gif$", Backend::Ignored),
+    unbuilt(DATABASE, r"[^/]+\.(firebaseio\.com|firebasedatabase\.app)/", Refusal::Database),
+    unbuilt(DATABASE, r"database\.emulator/(\.ws|\.lp|.*\.json)$", Refusal::Database),
+    unbuilt(STORAGE, r"(firebasestorage\.googleapis\.com|storage\.emulator/v0/b)/", Refusal::Storage),
+    unbuilt(STORAGE, r"storage\.googleapis\.com/[^/]+\.(appspot\.com|firebasestorage\.app)/", Refusal::Storage),
+    unbuilt(FUNCTIONS, r"[^/]+\.cloudfunctions\.net/", Refusal::GoogleApi),
+    unbuilt(FUNCTIONS, r"functions\.emulator/[^/]+/[a-z]+-[a-z]+[0-9]+/", Refusal::GoogleApi),
+    unbuilt("AI Logic", r"firebase(vertexai|ml)\.googleapis\.com/", Refusal::GoogleApi),
+    unbuilt("Analytics", r"firebase\.googleapis\.com/v1alpha/projects/-/apps/", Refusal::GoogleApi),
+    unbuilt("Analytics", r"www\.googletagmanager\.com/gtag/js$", Refusal::Tag),
+    unbuilt("App Check", r"(content-)?firebaseappcheck\.googleapis\.com/", Refusal::GoogleApi),
+    unbuilt("Cloud Messaging", r"(fcm(registrations)?\.googleapis\.com/|play\.google\.com/log$)", Refusal::GoogleApi),
+    unbuilt("Crashlytics", r"(client|firebase)telemetry\.([a-z0-9-]+\.rep\.)?googleapis\.com/", Refusal::GoogleApi),
+    unbuilt("Data Connect", r"(firebasedataconnect\.googleapis\.com|dataconnect\.emulator/v1[a-z]*/projects)/", Refusal::GoogleApi),
+    unbuilt("Installations", r"firebaseinstallations\.googleapis\.com/", Refusal::GoogleApi),
+    unbuilt("Performance Monitoring", r"firebaselogging(-pa)?\.googleapis\.com/", Refusal::GoogleApi),
+    unbuilt("Remote Config", r"firebaseremoteconfig(realtime)?\.googleapis\.com/", Refusal::GoogleApi),
+    unbuilt("This Firebase service", r"([a-z]+-)?firebase[a-z0-9.-]*\.googleapis\.com/", Refusal::GoogleApi),
+];

@@ -1,0 +1,110 @@
+//! `/__firebowl/HOST/path`: hands a request to the service that it was meant for, or refuses it.
+
+use std::sync::LazyLock;
+
+use axum::extract::{OriginalUri, Request};
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::{Json, Router};
+use regex::bytes::{RegexSet, RegexSetBuilder};
+use serde::Serialize;
+use serde_json::json;
+use tower::ServiceExt;
+
+use super::service_table::{Backend, Refusal, SERVICES, Service};
+use super::{database, javascript, plain_text};
+
+pub(super) struct Services {
+    firestore: Option<Router>,
+    auth: Option<Router>,
+}
+
+/// A row of the table, as the page runtime needs it.
+#[derive(Serialize)]
+pub(super) struct Listing {
+    pattern: String,
+    refusal: Option<String>,
+}
+
+/// The service that owns `HOST/path`.
+pub(super) fn find(target: &str) -> Option<&'static Service> {
+    #[expect(clippy::expect_used, reason = "the patterns are constants, and every test of the app's origin uses them")]
+    static PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| {
+        RegexSetBuilder::new(SERVICES.iter().map(anchored_pattern)).unicode(false).build().expect("valid patterns")
+    });
+    SERVICES.get(PATTERNS.matches(target.as_bytes()).into_iter().next()?)
+}
+
+fn anchored_pattern(service: &Service) -> String {
+    format!("^{}", service.pattern)
+}
+
+impl Services {
+    pub(super) fn new(firestore: Option<Router>, auth: Option<Router>) -> Self {
+        Self { firestore, auth }
+    }
+
+    pub(super) fn listings(&self) -> Vec<Listing> {
+        let listing = |service| Listing {
+            pattern: anchored_pattern(service),
+            refusal: self.refusal(service).map(|(_, message)| message),
+        };
+        SERVICES.iter().map(listing).collect()
+    }
+
+    pub(super) async fn respond(&self, target: &str, request: Request) -> Response {
+        let (Some(service), Some((host, path))) = (find(target), target.split_once('/')) else {
+            return plain_text(StatusCode::NOT_FOUND, &format!("The sandbox has no service at {target}."));
+        };
+        if let Some((form, message)) = self.refusal(service) {
+            return refuse(form, message, request).await;
+        }
+        match (service.backend, &self.firestore, &self.auth) {
+            (Backend::Firestore, Some(router), _) => forward(router, path, request).await,
+            // As on the Auth port, the production host is the first segment of the path.
+            (Backend::Auth, _, Some(router)) if host == "auth.emulator" => forward(router, path, request).await,
+            (Backend::Auth, _, Some(router)) => forward(router, target, request).await,
+            _ => StatusCode::NO_CONTENT.into_response(),
+        }
+    }
+
+    fn refusal(&self, service: &Service) -> Option<(Refusal, String)> {
+        let left_out = "was left out by --only. Start firebowl again with it";
+        let (form, reason) = match service.backend {
+            Backend::Unbuilt(form) => (form, "is not built into firebowl yet"),
+            Backend::Firestore if self.firestore.is_none() => (Refusal::GoogleApi, left_out),
+            Backend::Auth if self.auth.is_none() => (Refusal::Auth, left_out),
+            _ => return None,
+        };
+        Some((form, format!("{} {reason}. The request was stopped here and did not reach production.", service.name)))
+    }
+}
+
+async fn forward(router: &Router, path: &str, mut request: Request) -> Response {
+    let query = request.uri().query().map(|query| format!("?{query}")).unwrap_or_default();
+    let Ok(uri) = format!("/{path}{query}").parse() else {
+        return plain_text(StatusCode::BAD_REQUEST, "The request's path is not valid.");
+    };
+    *request.uri_mut() = uri;
+    request.extensions_mut().remove::<OriginalUri>();
+    router.clone().oneshot(request).await.into_response()
+}
+
+async fn refuse(form: Refusal, message: String, request: Request) -> Response {
+    let error = |status: StatusCode, message: &str| {
+        let error = json!({ "code": status.as_u16(), "status": "UNIMPLEMENTED", "message": message });
+        (status, Json(json!({ "error": error }))).into_response()
+    };
+    let accept = request.headers().get(header::ACCEPT);
+    if accept.is_some_and(|accept| accept.as_bytes().starts_with(b"text/html")) {
+        return plain_text(StatusCode::NOT_IMPLEMENTED, &message);
+    }
+    match form {
+        Refusal::GoogleApi => error(StatusCode::NOT_IMPLEMENTED, &message),
+        Refusal::Auth => error(StatusCode::NOT_IMPLEMENTED, &format!("OPERATION_NOT_ALLOWED : {message}")),
+        // The Storage SDK retries any 5xx for minutes.
+        Refusal::Storage => error(StatusCode::BAD_REQUEST, &message),
+        Refusal::Database => database::refuse(message, request).await,
+        Refusal::Tag => javascript(""),
+    }
+}

@@ -1,0 +1,47 @@
+import { divert } from "./divert";
+import { interceptAccessor, interceptMethod } from "./patch";
+import { standInFor } from "./stand-ins";
+
+type Realm = Window & typeof globalThis;
+
+const patchedPrototypes = new WeakSet<object>();
+
+/** Diverts the URLs that code gives to elements. The server has already done those in the HTML. */
+export function patchElements(realm: Realm): void {
+  if (patchedPrototypes.has(realm.Element.prototype)) return;
+  patchedPrototypes.add(realm.Element.prototype);
+
+  const { HTMLScriptElement, HTMLImageElement, HTMLIFrameElement, HTMLMediaElement, HTMLSourceElement } = realm;
+  for (const kind of [HTMLScriptElement, HTMLImageElement, HTMLIFrameElement, HTMLMediaElement, HTMLSourceElement]) {
+    interceptAccessor<Element>(kind.prototype, "src", "set", ([url], proceed, element) => proceed(source(element, url)));
+  }
+  interceptAccessor<Element>(realm.HTMLLinkElement.prototype, "href", "set", ([url], proceed) => proceed(divert(url)));
+
+  interceptMethod(realm.Element.prototype, "setAttribute", (args, proceed, element) => {
+    const [name, url] = args;
+    const loadsUrl = name === (element.localName === "link" ? "href" : "src");
+    return loadsUrl ? proceed(name, source(element, url)) : proceed(...args);
+  });
+
+  // A blank frame has prototypes of its own and no runtime. The Database SDK long-polls from one.
+  for (const name of ["contentWindow", "contentDocument"]) {
+    interceptAccessor(HTMLIFrameElement.prototype, name, "get", (_, proceed) => {
+      const content = proceed() as Realm | Document | null;
+      if (content) patchBlankFrame(content);
+      return content;
+    });
+  }
+}
+
+function source(element: Element, url: unknown): unknown {
+  return (element.localName === "script" ? standInFor(url) : undefined) ?? divert(url);
+}
+
+function patchBlankFrame(content: Realm | Document): void {
+  try {
+    const realm = "defaultView" in content ? content.defaultView : content;
+    if (realm?.location.protocol === "about:") patchElements(realm);
+  } catch {
+    // A frame of another origin cannot be read, and is not the app's.
+  }
+}

@@ -1,0 +1,38 @@
+/** Ways to intercept the platform's functions while they keep their names, statics and prototypes. */
+
+type Native = (...args: unknown[]) => unknown;
+
+/** Takes a call's arguments, the means to go on with the real call, and its receiver. */
+type Interceptor<This> = (args: unknown[], proceed: Native, self: This) => unknown;
+
+export function interceptMethod<T extends object>(owner: T, name: string, interceptor: Interceptor<T>): void {
+  const native: unknown = Reflect.get(owner, name);
+  if (typeof native === "function") Reflect.set(owner, name, wrap(native as Native, interceptor));
+}
+
+export function interceptAccessor<T extends object>(
+  owner: T,
+  name: string,
+  kind: "get" | "set",
+  interceptor: Interceptor<T>,
+): void {
+  const descriptor = Object.getOwnPropertyDescriptor(owner, name);
+  const native = descriptor && (Reflect.get(descriptor, kind) as Native | undefined);
+  if (native) Object.defineProperty(owner, name, { ...descriptor, [kind]: wrap(native, interceptor) });
+}
+
+/** Changes the first argument of a global constructor, where the constructor exists. */
+export function mapConstructorUrl(name: string, map: (url: unknown) => unknown): void {
+  const native: unknown = Reflect.get(globalThis, name);
+  if (typeof native !== "function") return;
+  const patched = new Proxy(native, {
+    construct: (target, [url, ...rest], newTarget) => Reflect.construct(target, [map(url), ...rest as unknown[]], newTarget) as object,
+  });
+  Reflect.set(globalThis, name, patched);
+}
+
+function wrap<This>(native: Native, interceptor: Interceptor<This>): Native {
+  return new Proxy(native, {
+    apply: (target, self: This, args: unknown[]) => interceptor(args, (...next) => target.apply(self, next), self),
+  });
+}

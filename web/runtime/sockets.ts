@@ -1,0 +1,16 @@
+import { diversionOf, divert, toWebSocketUrl } from "./divert";
+import { interceptMethod, mapConstructorUrl } from "./patch";
+
+export function patchSockets(): void {
+  mapConstructorUrl("EventSource", divert);
+  mapConstructorUrl("WebSocket", (url) => {
+    const diversion = diversionOf(url);
+    return diversion ? toWebSocketUrl(diversion.url) : url;
+  });
+
+  // The Database SDK sets this key while it connects. Another tab that reads it then falls back to long polling.
+  if (typeof Storage === "undefined") return;
+  interceptMethod(Storage.prototype, "getItem", (args, proceed) =>
+    args[0] === "firebase:previous_websocket_failure" ? null : proceed(...args),
+  );
+}

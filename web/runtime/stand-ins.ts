@@ -1,0 +1,67 @@
+/** Stand-ins for the Google scripts that the SDK waits on. Without them, Auth or Firestore would stall offline. */
+import { SANDBOX_URL } from "./config";
+import { logErrorOnce } from "./diagnostics";
+import { diversionOf, parseUrl } from "./divert";
+
+const EMPTY_SCRIPT = `${SANDBOX_URL}empty.js`;
+const RECAPTCHA = /^www\.google\.com\/recaptcha\/(api|enterprise)\.js$/;
+
+/** If the SDK is loading one of those scripts, installs its stand-in and returns the URL to load in its place. */
+export function standInFor(input: unknown): string | undefined {
+  const url = parseUrl(input);
+  if (!url) return undefined;
+  const target = url.host + url.pathname;
+  const callback = url.searchParams.get("onload") ?? "";
+
+  // An app's own use of these scripts is not Firebase's, and is left alone.
+  if (target === "apis.google.com/js/api.js" && callback.startsWith("__iframefcb")) {
+    installGapi();
+    queueMicrotask(Reflect.get(globalThis, callback) as () => void);
+    return EMPTY_SCRIPT;
+  }
+  if (RECAPTCHA.test(target) && callback.startsWith("__rcb")) {
+    logErrorOnce("Phone sign-in is not built into this sandbox yet, so its reCAPTCHA was not loaded.");
+    return `${SANDBOX_URL}${target}`;
+  }
+  if (RECAPTCHA.test(target) && document.querySelector("[id^=fire_app_check_]")) {
+    installFailingRecaptcha();
+    return EMPTY_SCRIPT;
+  }
+  return undefined;
+}
+
+/** On phones and in Safari, `getAuth()` opens a hidden frame through gapi before it reports a user. */
+function installGapi(): void {
+  const frame = {
+    restyle: () => Promise.resolve(),
+    ping: () => Promise.resolve(),
+    register(_type: string, listener: (event: object) => void) {
+      const authEvent = { type: "unknown", error: { code: "auth/no-auth-event" } };
+      queueMicrotask(() => {
+        listener({ type: "authEvent", authEvent });
+      });
+    },
+    // Any answer to this makes the SDK throw.
+    send: () => undefined,
+  };
+  const context = { open: (_options: object, opened: (opened: typeof frame) => unknown) => Promise.resolve(opened(frame)) };
+  Reflect.set(globalThis, "gapi", {
+    load(_module: string, { callback }: { callback: () => void }) {
+      callback();
+    },
+    iframes: { getContext: () => context },
+  });
+}
+
+/** Once attestation has failed, App Check lets every other service go on without a token. */
+function installFailingRecaptcha(): void {
+  const refusal = diversionOf("https://firebaseappcheck.googleapis.com/")?.refusal;
+  const recaptcha = {
+    ready(callback: () => void) {
+      callback();
+    },
+    render: () => 0,
+    execute: () => Promise.reject(new Error(refusal ?? undefined)),
+  };
+  Reflect.set(globalThis, "grecaptcha", { ...recaptcha, enterprise: recaptcha });
+}
