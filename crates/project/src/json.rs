@@ -174,7 +174,12 @@ impl Node {
     }
 
     /// Warns of keys outside `known`. A slip for a missing key in `vital` is an error: it would leave data open.
-    pub(crate) fn check_keys(&self, known: &[&str], vital: &[&str], warnings: &mut Vec<Problem>) -> Result<(), Problem> {
+    pub(crate) fn check_keys(
+        &self,
+        known: &[&str],
+        vital: &[&str],
+        warnings: &mut Vec<Problem>,
+    ) -> Result<(), Problem> {
         for (key, node) in self.entries()?.filter(|(key, _)| !known.contains(key)) {
             let problem = node.unknown_key(key, known);
             match closest(key, known) {

@@ -153,7 +153,8 @@ impl Project {
         }
         let mut default = firestore::assume(&self.root);
         if self.config.is_some() {
-            let unused = default.rules.take().filter(|_| self.databases.iter().all(|database| database.rules.is_none()));
+            let unused =
+                default.rules.take().filter(|_| self.databases.iter().all(|database| database.rules.is_none()));
             if unused.is_some() && self.selects(Emulator::Firestore) {
                 self.warnings.push(Problem::new(
                     "firestore.rules is not used, because firebase.json does not name it",
@@ -171,7 +172,8 @@ impl Project {
             self.hosting = hosting::assume(&self.root);
             if let Some(hosting) = &self.hosting {
                 let folder = hosting.public.strip_prefix(&self.root).unwrap_or(&hosting.public);
-                self.assumptions.push(format!("No hosting is configured: assuming the app is in ./{}", folder.display()));
+                self.assumptions
+                    .push(format!("No hosting is configured: assuming the app is in ./{}", folder.display()));
             }
         }
     }

@@ -63,8 +63,8 @@ pub(crate) fn portable(path: &str) -> String {
 
 fn decode(name: &str, bytes: &[u8]) -> Text {
     let (decoded, clean) = match bytes {
-        [0xFF, 0xFE, ..] | [1.., 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0xFE, 0xFF, ..] | [0, 1.., ..] => utf16(bytes, u16::from_be_bytes),
+        [0xFF, 0xFE, ..] | [1..=0xFF, 0, ..] => utf16(bytes, u16::from_le_bytes),
+        [0xFE, 0xFF, ..] | [0, 1..=0xFF, ..] => utf16(bytes, u16::from_be_bytes),
         _ => (String::from_utf8_lossy(bytes).into_owned(), str::from_utf8(bytes).is_ok()),
     };
     let content = decoded.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n");

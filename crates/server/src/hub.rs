@@ -33,7 +33,8 @@ pub fn router(hub: SocketAddr, entries: &[Entry]) -> Router {
         let error = "The Cloud Functions emulator is not running: firebowl does not serve Cloud Functions yet.";
         (StatusCode::BAD_REQUEST, Json(json!({ "error": error })))
     };
-    let unknown = async || (StatusCode::NOT_FOUND, Json(json!({ "message": "No such hub route. Try GET /emulators." })));
+    let unknown =
+        async || (StatusCode::NOT_FOUND, Json(json!({ "message": "No such hub route. Try GET /emulators." })));
     Router::new()
         .route("/", get(async move || Json(about)))
         .route("/emulators", get(async move || Json(emulators)))

@@ -25,7 +25,8 @@ pub fn router(service: Emulator, warn: Warn) -> Router {
 
 /// The Realtime Database SDK retries a refused connection in silence for ever. It reports a refused call.
 async fn refuse_database_calls(mut socket: WebSocket, reason: &str) -> Result<(), axum::Error> {
-    let hello = json!({ "t": "c", "d": { "t": "h", "d": { "ts": jiff::Timestamp::now().as_millisecond(), "v": "5" } } });
+    let hello =
+        json!({ "t": "c", "d": { "t": "h", "d": { "ts": jiff::Timestamp::now().as_millisecond(), "v": "5" } } });
     socket.send(Message::text(hello.to_string())).await?;
     // A long call arrives as a count and then that many parts.
     let (mut call, mut parts_left) = (String::new(), 0_usize);

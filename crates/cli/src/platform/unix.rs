@@ -39,7 +39,8 @@ impl Signals {
 
     pub(crate) async fn next(&mut self) -> Signal {
         std::future::poll_fn(|context| {
-            let arrived = self.0.iter_mut().find_map(|(it, stream)| stream.poll_recv(context).is_ready().then_some(*it));
+            let arrived =
+                self.0.iter_mut().find_map(|(it, stream)| stream.poll_recv(context).is_ready().then_some(*it));
             arrived.map_or(Poll::Pending, Poll::Ready)
         })
         .await
@@ -96,7 +97,9 @@ impl Family {
 
     async fn bury_orphans(&self) -> u8 {
         // Only Linux hands orphans to us.
-        if cfg!(target_os = "linux") && let Ok(mut deaths) = unix::signal(SignalKind::child()) {
+        if cfg!(target_os = "linux")
+            && let Ok(mut deaths) = unix::signal(SignalKind::child())
+        {
             while deaths.recv().await.is_some() {
                 let mut dead = self.members();
                 dead.retain(|process| process.is_zombie);
@@ -132,7 +135,8 @@ impl Family {
             }
             // Each polite signal goes out once, which spares what a process starts in order to tidy up.
             if sent.replace(signal) != Some(signal) || signal == sys::Signal::KILL {
-                let has_it = |process: &Process| from_terminal && signal == first && process.group == Some(sys::getpgrp());
+                let has_it =
+                    |process: &Process| from_terminal && signal == first && process.group == Some(sys::getpgrp());
                 living.iter().filter(|it| !has_it(it)).for_each(|process| _ = sys::kill_process(process.pid, signal));
             }
             tokio::time::sleep(LOOK_AGAIN).await;

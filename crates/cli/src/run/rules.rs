@@ -9,7 +9,11 @@ use crate::Failure;
 use crate::terminal::{GOOD, Terminal, paint};
 
 /// Gives each file that was read, with the text that is in force.
-pub(super) fn load(project: &Project, sandbox: &Sandbox, terminal: &Terminal) -> Result<Vec<(UserFile, Text)>, Failure> {
+pub(super) fn load(
+    project: &Project,
+    sandbox: &Sandbox,
+    terminal: &Terminal,
+) -> Result<Vec<(UserFile, Text)>, Failure> {
     let mut loaded: Vec<(UserFile, Text)> = Vec::new();
     for database in project.databases.iter().filter(|_| project.selects(Emulator::Firestore)) {
         let Some(file) = &database.rules else { continue };

@@ -102,7 +102,9 @@ pub(super) fn serve(
     // The services go first, so that they answer while the other routers are built.
     for (emulator, listener) in listeners.into_iter().rev() {
         let (role, router) = match (emulator, &firestore, &auth) {
-            (Emulator::Firestore, Some(router), _) | (Emulator::Auth, _, Some(router)) => (Role::Service, router.clone()),
+            (Emulator::Firestore, Some(router), _) | (Emulator::Auth, _, Some(router)) => {
+                (Role::Service, router.clone())
+            }
             (Emulator::Hub, ..) => (Role::Service, hub::router(listener.address(), &hub_entries)),
             (Emulator::Ui, ..) => (Role::Control, control::router(instance(running))),
             (Emulator::Hosting, ..) => {

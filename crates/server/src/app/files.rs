@@ -38,7 +38,8 @@ pub(super) async fn respond(app: &App, request: Request, origin: &Origin) -> Res
         return plain_text(StatusCode::NOT_FOUND, advice);
     };
     if let Some(glob) = &site.broken_glob {
-        let message = format!("The glob {glob:?} in the hosting section of firebase.json is not valid. Mend it and restart.");
+        let message =
+            format!("The glob {glob:?} in the hosting section of firebase.json is not valid. Mend it and restart.");
         return plain_text(StatusCode::INTERNAL_SERVER_ERROR, &message);
     }
     if !matches!(*request.method(), Method::GET | Method::HEAD) {
@@ -92,8 +93,13 @@ async fn send_file(app: &App, file: &Path, request: Request, origin: &Origin) ->
         }
         kind => {
             let is_text = media_type.type_() == mime_guess::mime::TEXT;
-            let media_type = is_text.then(|| format!("{kind}; charset=utf-8").parse().ok()).flatten().unwrap_or(media_type);
-            ServeFile::new_with_mime(file, &media_type).oneshot(request).await.map(|reply| reply.map(Body::new)).into_response()
+            let media_type =
+                is_text.then(|| format!("{kind}; charset=utf-8").parse().ok()).flatten().unwrap_or(media_type);
+            ServeFile::new_with_mime(file, &media_type)
+                .oneshot(request)
+                .await
+                .map(|reply| reply.map(Body::new))
+                .into_response()
         }
     })
 }
@@ -101,7 +107,9 @@ async fn send_file(app: &App, file: &Path, request: Request, origin: &Origin) ->
 fn is_navigation(headers: &HeaderMap) -> bool {
     let mode = headers.get("sec-fetch-mode");
     mode.is_none_or(|mode| mode == "navigate")
-        || headers.get(header::ACCEPT).is_some_and(|accept| accept.as_bytes().starts_with(b"text/html,application/xhtml"))
+        || headers
+            .get(header::ACCEPT)
+            .is_some_and(|accept| accept.as_bytes().starts_with(b"text/html,application/xhtml"))
 }
 
 impl Site {
@@ -115,8 +123,11 @@ impl Site {
             glob
         };
         let ignore = hosting.ignore.iter().filter_map(&mut parse).collect();
-        let rewrites =
-            hosting.rewrites.into_iter().filter_map(|rewrite| Some((parse(&rewrite.source)?, rewrite.destination))).collect();
+        let rewrites = hosting
+            .rewrites
+            .into_iter()
+            .filter_map(|rewrite| Some((parse(&rewrite.source)?, rewrite.destination)))
+            .collect();
         Self { public: hosting.public, ignore, rewrites, broken_glob }
     }
 
@@ -137,7 +148,9 @@ impl Site {
                 return Lookup::File(file, StatusCode::OK);
             }
         }
-        self.file(&["404.html".to_owned()]).await.map_or(Lookup::Missing, |file| Lookup::File(file, StatusCode::NOT_FOUND))
+        self.file(&["404.html".to_owned()])
+            .await
+            .map_or(Lookup::Missing, |file| Lookup::File(file, StatusCode::NOT_FOUND))
     }
 
     async fn index(&self, folder: &[String]) -> Option<PathBuf> {
@@ -162,7 +175,8 @@ impl Site {
     /// A name hides all that is below it. `.well-known` is the one dot folder that is meant to be public.
     fn is_hidden(&self, names: &[String]) -> bool {
         names.iter().enumerate().filter(|(_, name)| *name != ".well-known").any(|(depth, name)| {
-            name.starts_with('.') || self.ignore.iter().any(|glob| names.get(..=depth).is_some_and(|path| glob.matches(path)))
+            name.starts_with('.')
+                || self.ignore.iter().any(|glob| names.get(..=depth).is_some_and(|path| glob.matches(path)))
         })
     }
 }

@@ -42,7 +42,11 @@ fn matches_all(segments: &[Segment], path: &[String]) -> bool {
             Segment::AnyDepth => lengths.first().map(|&shortest| (shortest..=path.len()).collect()).unwrap_or_default(),
             Segment::Name { pattern, except } => {
                 let fits = |name: &String| pattern.is_match(name) && !except.as_ref().is_some_and(|e| e.is_match(name));
-                lengths.into_iter().filter(|&length| path.get(length).is_some_and(fits)).map(|length| length + 1).collect()
+                lengths
+                    .into_iter()
+                    .filter(|&length| path.get(length).is_some_and(fits))
+                    .map(|length| length + 1)
+                    .collect()
             }
         };
     }

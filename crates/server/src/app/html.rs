@@ -77,7 +77,8 @@ fn localize(html: &str, origin: &Origin) -> Result<Localized, RewritingError> {
         .append_element_content_handler(element!("[src]", |element| localize_url(element, "src", origin)))
         .append_element_content_handler(element!("link[href]", |element| localize_url(element, "href", origin)))
         .append_element_content_handler(element!("script", |element| {
-            let is_map = element.get_attribute("type").is_some_and(|kind| kind.trim().eq_ignore_ascii_case("importmap"));
+            let is_map =
+                element.get_attribute("type").is_some_and(|kind| kind.trim().eq_ignore_ascii_case("importmap"));
             in_first_import_map.set(is_map && !has_import_map.replace(true));
             Ok(())
         }))

@@ -35,16 +35,21 @@ impl Workers {
 pub(super) fn localize_sdk_urls(source: &[u8], origin: &Origin) -> Vec<u8> {
     static SDK_URL: LazyLock<Regex> = LazyLock::new(|| constant(r"(?:https?:)?//www\.gstatic\.com/firebasejs/(ui/)?"));
     let local = origin.sdk_url();
-    let replace = |found: &Captures| if found.get(1).is_some() { found.get_match().as_bytes() } else { local.as_bytes() }.to_vec();
+    let replace = |found: &Captures| {
+        if found.get(1).is_some() { found.get_match().as_bytes() } else { local.as_bytes() }.to_vec()
+    };
     SDK_URL.replace_all(source, replace).into_owned()
 }
 
 /// A worker has no HTML to carry the runtime, and no import map.
 pub(super) fn prepare_for_worker(source: &[u8], runtime: &[u8], origin: &Origin) -> Vec<u8> {
-    static BARE_IMPORT: LazyLock<Regex> = LazyLock::new(|| constant(r#"(?-u)(\b(?:from|import)\s*\(?\s*["'`])firebase/"#));
+    static BARE_IMPORT: LazyLock<Regex> =
+        LazyLock::new(|| constant(r#"(?-u)(\b(?:from|import)\s*\(?\s*["'`])firebase/"#));
     // What only counts at the very start: a byte order mark, a `#!` line and a "use strict" after any comments.
     static PROLOGUE: LazyLock<Regex> = LazyLock::new(|| {
-        constant(r#"(?s-u)^(?:\xEF\xBB\xBF)?(?:#![^\n]*\n)?(?:(?:\s|//[^\n]*\n|/\*(?:[^*]|\*+[^*/])*\*+/)*["']use strict["'])?"#)
+        constant(
+            r#"(?s-u)^(?:\xEF\xBB\xBF)?(?:#![^\n]*\n)?(?:(?:\s|//[^\n]*\n|/\*(?:[^*]|\*+[^*/])*\*+/)*["']use strict["'])?"#,
+        )
     });
     let source = BARE_IMPORT.replace_all(source, format!("${{1}}{}", origin.package_url()).as_bytes());
     let (prologue, code) = source.split_at(PROLOGUE.find(&source).map_or(0, |prologue| prologue.end()));

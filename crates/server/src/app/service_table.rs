@@ -48,7 +48,11 @@ const FUNCTIONS: &str = "Cloud Functions";
 /// The first match wins.
 pub(super) const SERVICES: &[Service] = &[
     service("Firestore", r"([a-z0-9-]+-)?firestore\.([a-z0-9-]+\.rep\.)?googleapis\.com/", Backend::Firestore),
-    service("Firestore", r"firestore\.emulator/(google\.firestore\.|(emulator/)?v1[a-z0-9]*/projects/)", Backend::Firestore),
+    service(
+        "Firestore",
+        r"firestore\.emulator/(google\.firestore\.|(emulator/)?v1[a-z0-9]*/projects/)",
+        Backend::Firestore,
+    ),
     // The SDK asks for the authorized domains just before it redirects, so this is where a redirect can still reject.
     unbuilt(POPUP, r"identitytoolkit\.googleapis\.com/v1/projects$", Refusal::Auth),
     unbuilt(POPUP, r"www\.googleapis\.com/identitytoolkit/v3/relyingparty/getProjectConfig$", Refusal::Auth),
@@ -70,7 +74,11 @@ pub(super) const SERVICES: &[Service] = &[
     unbuilt("App Check", r"(content-)?firebaseappcheck\.googleapis\.com/", Refusal::GoogleApi),
     unbuilt("Cloud Messaging", r"(fcm(registrations)?\.googleapis\.com/|play\.google\.com/log$)", Refusal::GoogleApi),
     unbuilt("Crashlytics", r"(client|firebase)telemetry\.([a-z0-9-]+\.rep\.)?googleapis\.com/", Refusal::GoogleApi),
-    unbuilt("Data Connect", r"(firebasedataconnect\.googleapis\.com|dataconnect\.emulator/v1[a-z]*/projects)/", Refusal::GoogleApi),
+    unbuilt(
+        "Data Connect",
+        r"(firebasedataconnect\.googleapis\.com|dataconnect\.emulator/v1[a-z]*/projects)/",
+        Refusal::GoogleApi,
+    ),
     unbuilt("Installations", r"firebaseinstallations\.googleapis\.com/", Refusal::GoogleApi),
     unbuilt("Performance Monitoring", r"firebaselogging(-pa)?\.googleapis\.com/", Refusal::GoogleApi),
     unbuilt("Remote Config", r"firebaseremoteconfig(realtime)?\.googleapis\.com/", Refusal::GoogleApi),

@@ -47,7 +47,10 @@ impl Downloads {
     fn attempt(&self, version: &Version, folder: &Path) -> Attempt {
         let mut attempts = self.attempts.lock();
         attempts.retain(|_, attempt| {
-            attempt.clone().now_or_never().is_none_or(|(result, ended)| result.is_err() && ended.elapsed() < RETRY_AFTER)
+            attempt
+                .clone()
+                .now_or_never()
+                .is_none_or(|(result, ended)| result.is_err() && ended.elapsed() < RETRY_AFTER)
         });
         let start = || {
             let download = download(version.clone(), self.project.clone(), self.cache.clone(), folder.to_owned());

@@ -36,9 +36,13 @@ struct Package {
 
 #[derive(Debug, thiserror::Error)]
 enum Error {
-    #[error("The page imports firebase/{0}, but the firebase package is not installed. Run `npm install firebase` in the project's folder, then reload.")]
+    #[error(
+        "The page imports firebase/{0}, but the firebase package is not installed. Run `npm install firebase` in the project's folder, then reload."
+    )]
     NotInstalled(String),
-    #[error("The page asks for Firebase SDK {version}, which is not installed and could not be fetched ({cause}). Run `npm install firebase@{version}` in the project's folder, then reload.")]
+    #[error(
+        "The page asks for Firebase SDK {version}, which is not installed and could not be fetched ({cause}). Run `npm install firebase@{version}` in the project's folder, then reload."
+    )]
     Unavailable { version: Version, cause: String },
     #[error("Firebase SDK {version} has no file {file}.")]
     NoSuchFile { version: Version, file: String },
@@ -78,7 +82,8 @@ async fn bare_import(sdk: &Sdk, entry: &str, origin: &Origin) -> Result<Vec<u8>,
     }
 
     // The other builds are UMD. They must see no module system, and find the global object as `this`.
-    let import = if entry == app_entry { String::new() } else { format!("import \"{}{app_entry}\";", origin.package_url()) };
+    let import =
+        if entry == app_entry { String::new() } else { format!("import \"{}{app_entry}\";", origin.package_url()) };
     let head = format!("{import}(function (exports, module, define) {{");
     Ok([head.as_bytes(), &source, b"\n}).call(globalThis);\nexport default globalThis.firebase;\n"].concat())
 }
@@ -145,7 +150,8 @@ impl Sdk {
 impl Package {
     async fn read(&self, file: &str, origin: &Origin) -> Result<Vec<u8>, Error> {
         let source = if is_sdk_file(file) { tokio::fs::read(self.folder.join(file)).await.ok() } else { None };
-        let source = source.ok_or_else(|| Error::NoSuchFile { version: self.version.clone(), file: file.to_owned() })?;
+        let source =
+            source.ok_or_else(|| Error::NoSuchFile { version: self.version.clone(), file: file.to_owned() })?;
         Ok(localize_sdk_urls(&source, origin))
     }
 
