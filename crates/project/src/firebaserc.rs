@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::json::{self, Node};
+use crate::problem::closest;
 use crate::{Problem, UserFile};
 
 #[derive(Default)]
@@ -21,7 +22,8 @@ impl Firebaserc {
         file.check_keys(&["projects", "targets", "etags"], &[], warnings)?;
         let mut aliases = Vec::new();
         if let Some(projects) = file.get("projects")? {
-            for (alias, id) in projects.entries()? {
+            // A template leaves the id blank for its user to fill in.
+            for (alias, id) in projects.entries()?.filter(|(_, id)| !id.is_blank()) {
                 aliases.push((alias.to_owned(), id.text()?.to_owned()));
             }
         }
@@ -31,6 +33,14 @@ impl Firebaserc {
     /// The id behind an alias. Any other name is an id already.
     pub(crate) fn resolve<'a>(&'a self, name: &'a str) -> &'a str {
         self.alias(name).unwrap_or(name)
+    }
+
+    /// Any name is a valid id, so a slip in an alias would otherwise pass in silence.
+    pub(crate) fn near_alias(&self, name: &str) -> Option<Problem> {
+        let is_known = self.aliases.iter().any(|(alias, id)| alias == name || id == name);
+        let meant = closest(name, &self.alias_names()).filter(|_| !is_known)?;
+        let message = format!("\"{name}\" is not an alias in .firebaserc, so it is taken as a project id");
+        Some(Problem::new(message, format!("did you mean \"{meant}\"?")))
     }
 
     pub(crate) fn default_project(&self) -> Option<&str> {

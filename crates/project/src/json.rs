@@ -1,5 +1,6 @@
 //! JSON that people write: comments and trailing commas are allowed, and every value knows its line.
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use jsonc_parser::ast;
@@ -7,7 +8,9 @@ use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions};
 
 use crate::problem::{closest, suggestion};
-use crate::{Problem, UserFile};
+use crate::{Problem, Text, UserFile};
+
+const MAX_QUOTED_CHARS: usize = 100;
 
 pub(crate) struct Node {
     file: Rc<str>,
@@ -26,27 +29,49 @@ enum Value {
     Object(Vec<(String, Node)>),
 }
 
-/// An empty file reads as an empty object.
+/// An empty file reads as an empty object, here and in [`parse_json`].
 pub(crate) fn read(file: &UserFile, warnings: &mut Vec<Problem>) -> Result<Node, Problem> {
     let text = file.read()?;
-    warnings.extend(text.warning);
+    warnings.extend(text.warning.clone());
+    let line_ends = text.content.match_indices('\n').map(|(offset, _)| offset).collect();
+    let mut builder = Builder { file: file.name.as_str().into(), line_ends, warnings };
+    Ok(match syntax(file, &text)? {
+        Some(value) => builder.node(value.start(), String::new(), value),
+        None => {
+            builder.warnings.push(Problem::new(format!("{} is empty", file.name), "fill it in, or remove it"));
+            Node { file: builder.file, line: 1, path: String::new(), value: Value::Object(Vec::new()) }
+        }
+    })
+}
+
+/// For a file whose meaning another crate knows.
+pub fn parse_json(file: &UserFile, text: &Text) -> Result<serde_json::Value, Problem> {
+    Ok(syntax(file, text)?.map_or_else(|| serde_json::Map::new().into(), Into::into))
+}
+
+fn syntax<'a>(file: &UserFile, text: &'a Text) -> Result<Option<ast::Value<'a>>, Problem> {
     let options = ParseOptions { allow_missing_commas: false, ..ParseOptions::default() };
     let parsed = jsonc_parser::parse_to_ast(&text.content, &CollectOptions::default(), &options).map_err(|error| {
         let (line, column) = (error.line_display(), error.column_display());
-        let source: String = text.content.lines().nth(line - 1).unwrap_or_default().trim().chars().take(100).collect();
+        let source = shortened(text.content.lines().nth(line.saturating_sub(1)).unwrap_or_default().trim());
         let hint = if source.contains(['“', '”', '‘', '’']) {
             "use straight quotes (\")".to_owned()
+        } else if source.contains('\\') && error.kind().to_string().contains("escape") {
+            "write a path with / in place of \\".to_owned()
         } else {
             format!("mend the JSON at or just before: {source}")
         };
         Problem::new(format!("{}:{line}:{column}: {}", file.name, error.kind()), hint)
     })?;
-    let line_ends = text.content.match_indices('\n').map(|(offset, _)| offset).collect();
-    let mut builder = Builder { file: file.name.as_str().into(), line_ends, warnings };
-    Ok(match parsed.value {
-        Some(value) => builder.node(value.start(), String::new(), value),
-        None => Node { file: builder.file, line: 1, path: String::new(), value: Value::Object(Vec::new()) },
-    })
+    Ok(parsed.value)
+}
+
+/// Keeps a message readable. Every node holds its path, so this also keeps memory in step with the file's size.
+fn shortened(text: &str) -> String {
+    match text.char_indices().nth(MAX_QUOTED_CHARS).and_then(|(end, _)| text.get(..end)) {
+        Some(start) => format!("{start}…"),
+        None => text.to_owned(),
+    }
 }
 
 struct Builder<'a> {
@@ -57,6 +82,7 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn node(&mut self, offset: usize, path: String, value: ast::Value) -> Node {
+        let path = shortened(&path);
         let value = match value {
             ast::Value::NullKeyword(_) => Value::Null,
             ast::Value::BooleanLit(literal) => Value::Bool(literal.value),
@@ -73,11 +99,13 @@ impl Builder<'_> {
 
     fn entries(&mut self, path: &str, object: ast::Object) -> Vec<(String, Node)> {
         let mut entries: Vec<(String, Node)> = Vec::new();
+        let mut positions = HashMap::new();
         for property in object.properties {
             let (offset, key) = (property.start(), property.name.into_string());
             let path = if path.is_empty() { key.clone() } else { format!("{path}.{key}") };
             let node = self.node(offset, path, property.value);
-            match entries.iter_mut().find(|(earlier, _)| *earlier == key) {
+            let position = *positions.entry(key.clone()).or_insert(entries.len());
+            match entries.get_mut(position) {
                 Some((_, earlier)) => {
                     if !is_remark(&key) {
                         let message = format!("replaces the one on line {}", earlier.line);
@@ -108,8 +136,8 @@ impl Node {
         let found = match &self.value {
             Value::Null => "null".to_owned(),
             Value::Bool(value) => value.to_string(),
-            Value::Number(digits) => digits.clone(),
-            Value::String(text) => format!("{text:?}"),
+            Value::Number(digits) => shortened(digits),
+            Value::String(text) => format!("{:?}", shortened(text)),
             Value::Array(_) => "a list".to_owned(),
             Value::Object(_) => "an object".to_owned(),
         };
@@ -149,9 +177,18 @@ impl Node {
         self.items().iter().map(|item| item.text().map(str::to_owned)).collect()
     }
 
+    pub(crate) fn is_blank(&self) -> bool {
+        matches!(&self.value, Value::String(text) if text.trim().is_empty())
+    }
+
     pub(crate) fn text(&self) -> Result<&str, Problem> {
         match &self.value {
-            Value::String(text) if text.trim().is_empty() => Err(self.problem("is empty", "fill it in, or remove it")),
+            _ if self.is_blank() => Err(self.problem("is empty", "fill it in, or remove it")),
+            // JSON reads the `\f` of `config\firestore.rules` as a form feed.
+            Value::String(text) if text.trim().contains(char::is_control) => Err(self.problem(
+                &format!("is {:?}, which holds a control character", shortened(text)),
+                "in JSON a backslash starts an escape; write a path with /",
+            )),
             Value::String(text) => Ok(text.trim()),
             _ => Err(self.expected("a string", "\"text\"")),
         }
@@ -167,7 +204,10 @@ impl Node {
 
     pub(crate) fn port(&self) -> Result<u16, Problem> {
         let port = match &self.value {
-            Value::Number(text) | Value::String(text) => text.trim().trim_end_matches(".0").parse().ok(),
+            Value::Number(text) | Value::String(text) => {
+                let digits = text.trim();
+                digits.strip_suffix(".0").unwrap_or(digits).parse().ok()
+            }
             _ => None,
         };
         port.ok_or_else(|| self.expected("a port from 0 to 65535", "8080"))

@@ -24,8 +24,10 @@ impl std::error::Error for Problem {}
 
 /// The known name that `typed` is most likely a slip for.
 pub(crate) fn closest<'a>(typed: &str, known: &[&'a str]) -> Option<&'a str> {
-    let typed = typed.trim().to_lowercase().replace(['-', '_'], "");
-    let distances = known.iter().map(|name| (strsim::osa_distance(&typed, &name.to_lowercase()), *name));
+    let plain = |name: &str| name.trim().to_lowercase().replace(['-', '_'], "");
+    let typed = plain(typed);
+    let comparable = known.iter().filter(|name| name.len().abs_diff(typed.len()) < 8);
+    let distances = comparable.map(|name| (strsim::osa_distance(&typed, &plain(name)), *name));
     let close = distances.filter(|(distance, name)| *distance <= if name.len() > 7 { 2 } else { 1 });
     close.min().map(|(_, name)| name)
 }

@@ -46,7 +46,7 @@ pub struct Project {
     /// `firebase.json`, if there is one.
     pub config: Option<UserFile>,
     pub settings: Settings,
-    /// The configured databases. The default one is always among them.
+    /// The configured databases and the default one, or none if `--only` leaves Firestore out.
     pub databases: Vec<Database>,
     pub hosting: Option<Hosting>,
     pub endpoints: BTreeMap<Emulator, Endpoint>,
@@ -65,6 +65,7 @@ impl Project {
         let rc = Firebaserc::load(&root, &mut warnings)?;
         let active = || firebaserc::active_project(search.firebase_cli_config.as_deref()?, &root);
         let chosen = settings.project.clone().or_else(active);
+        warnings.extend(chosen.as_deref().and_then(|name| rc.near_alias(name)));
         let id = chosen.as_deref().map(|name| rc.resolve(name)).or(rc.default_project());
         let mut project = Self {
             id: checked_id(id.unwrap_or(ASSUMED_ID))?,
@@ -151,22 +152,8 @@ impl Project {
                 ),
             });
         }
-        let mut default = firestore::assume(&self.root);
-        if self.config.is_some() {
-            let unused =
-                default.rules.take().filter(|_| self.databases.iter().all(|database| database.rules.is_none()));
-            if unused.is_some() && self.selects(Emulator::Firestore) {
-                self.warnings.push(Problem::new(
-                    "firestore.rules is not used, because firebase.json does not name it",
-                    "add \"firestore\": { \"rules\": \"firestore.rules\" }",
-                ));
-            }
-            default.indexes = None;
-        } else if default.rules.is_some() && self.selects(Emulator::Firestore) {
-            self.assumptions.push("Assuming that firestore.rules holds the Firestore rules".to_owned());
-        }
-        if self.databases.iter().all(|database| database.id != DEFAULT_DATABASE) {
-            self.databases.insert(0, default);
+        if self.selects(Emulator::Firestore) {
+            self.assume_default_database();
         }
         if self.selects(Emulator::Hosting) && self.hosting.is_none() && !self.sections.contains(&"hosting") {
             self.hosting = hosting::assume(&self.root);
@@ -175,6 +162,24 @@ impl Project {
                 self.assumptions
                     .push(format!("No hosting is configured: assuming the app is in ./{}", folder.display()));
             }
+        }
+    }
+
+    fn assume_default_database(&mut self) {
+        let mut default = firestore::assume(&self.root);
+        if self.config.is_some() {
+            if default.rules.is_some() && self.databases.iter().all(|database| database.rules.is_none()) {
+                self.warnings.push(Problem::new(
+                    "firestore.rules is not used, because firebase.json does not name it",
+                    "add \"firestore\": { \"rules\": \"firestore.rules\" }",
+                ));
+            }
+            (default.rules, default.indexes) = (None, None);
+        } else if default.rules.is_some() {
+            self.assumptions.push("Assuming that firestore.rules holds the Firestore rules".to_owned());
+        }
+        if self.databases.iter().all(|database| database.id != DEFAULT_DATABASE) {
+            self.databases.insert(0, default);
         }
     }
 }

@@ -58,7 +58,8 @@ impl UserFile {
 
 /// A path from a file that may have been written on Windows.
 pub(crate) fn portable(path: &str) -> String {
-    path.replace('\\', "/").trim_start_matches("./").to_owned()
+    let path = path.replace('\\', "/");
+    path.strip_prefix("./").map_or(path.as_str(), |rest| rest.trim_start_matches('/')).to_owned()
 }
 
 fn decode(name: &str, bytes: &[u8]) -> Text {

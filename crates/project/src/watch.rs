@@ -1,10 +1,11 @@
 //! Watching users' files for saves, by the system's notifications alone.
 
 use std::collections::BTreeSet;
+use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
-use std::{fs, thread};
+use std::{fs, io, thread};
 
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
@@ -15,34 +16,42 @@ const SETTLE: Duration = Duration::from_millis(40);
 /// An empty or missing file is most often the middle of a save, so it gets longer.
 const SETTLE_WHEN_BLANK: Duration = Duration::from_millis(500);
 const MAX_LINKS: usize = 40;
+/// The callback compiles rules, which nest.
+const THREAD_STACK: usize = 16 << 20;
 
-type Reading = Result<Text, Problem>;
+pub type Reading = Result<Text, Problem>;
 type Events = Receiver<notify::Result<notify::Event>>;
 
-pub enum Change<'a> {
-    Saved(&'a UserFile, &'a Text),
-    Unreadable(&'a UserFile, &'a Problem),
-    /// Saves may go unnoticed from now on.
-    WatchFailed(Problem),
+/// A file that now reads differently.
+pub struct Change<'a> {
+    pub file: &'a UserFile,
+    pub reading: &'a Reading,
 }
 
-/// Reports, from a thread of its own and for the rest of the process, each time that a file differs from the text
-/// last seen. A save between the caller's read and this call is reported too.
-pub fn watch(root: &Path, files: Vec<(UserFile, Text)>, mut report: impl FnMut(Change) + Send + 'static) {
+/// Reports, from a thread of its own and for the rest of the process, each time that a file differs from its last
+/// reading. A save between the caller's read and this call is reported too. After an error, saves go unnoticed.
+pub fn watch(
+    root: &Path,
+    files: Vec<(UserFile, Reading)>,
+    mut report: impl FnMut(Result<Change, Problem>) + Send + 'static,
+) -> io::Result<()> {
     if files.is_empty() {
-        return;
+        return Ok(());
     }
     let root = root.to_owned();
-    thread::spawn(move || {
-        let files = files.into_iter().map(|(file, text)| (file, Ok(text))).collect();
-        if let Err(error) = run(&root, files, &mut report) {
-            let hint = "restart firebowl after an edit; on Linux, raising the fs.inotify limits may cure it";
-            report(Change::WatchFailed(Problem::new(format!("cannot watch for saved files: {error}"), hint)));
-        }
-    });
+    let watch = move || {
+        let Err(error) = run(&root, files, &mut |change| report(Ok(change)));
+        let hint = "restart firebowl after an edit; on Linux, raising the fs.inotify limits may cure it";
+        report(Err(Problem::new(format!("cannot watch for saved files: {error}"), hint)));
+    };
+    thread::Builder::new().stack_size(THREAD_STACK).spawn(watch).map(drop)
 }
 
-fn run(root: &Path, mut files: Vec<(UserFile, Reading)>, report: &mut impl FnMut(Change)) -> notify::Result<()> {
+fn run(
+    root: &Path,
+    mut files: Vec<(UserFile, Reading)>,
+    report: &mut impl FnMut(Change),
+) -> notify::Result<Infallible> {
     let (sender, events) = mpsc::channel();
     let mut watcher = RecommendedWatcher::new(sender, Config::default().with_event_kinds(EventKindMask::CORE))?;
     let mut watched = BTreeSet::new();
@@ -62,10 +71,7 @@ fn run(root: &Path, mut files: Vec<(UserFile, Reading)>, report: &mut impl FnMut
                 blank = true;
                 continue;
             }
-            report(match &reading {
-                Ok(text) => Change::Saved(file, text),
-                Err(problem) => Change::Unreadable(file, problem),
-            });
+            report(Change { file, reading: &reading });
             *seen = reading;
         }
         waited_for_blank = !next_event(&events, &steps, blank.then_some(SETTLE_WHEN_BLANK));

@@ -27,8 +27,7 @@ pub(super) fn print(mode: Mode, project: &Project, running: &Running, terminal: 
     let version = paint(DIM, env!("CARGO_PKG_VERSION"));
     let strict = if project.settings.strict { " (strict)" } else { "" };
     let title = format!("{} {version}  {}{strict}", paint(BOLD, "firebowl"), paint(Style::new(), &project.id));
-    let databases = project.databases.iter().filter(|_| project.selects(Emulator::Firestore));
-    let rules = databases.map(|database| (database, rules_line(database, project.databases.len() > 1)));
+    let rules = project.databases.iter().map(|database| (database, rules_line(database, project.databases.len() > 1)));
 
     if mode == Mode::Exec {
         let services = running.served().filter(|(emulator, _)| !matches!(emulator, Emulator::Ui | Emulator::Hub));
@@ -64,10 +63,17 @@ fn served_from(project: &Project) -> String {
 }
 
 fn rules_line(database: &Database, several: bool) -> String {
-    let named = several || database.id != DEFAULT_DATABASE;
-    let scope = if named { format!(" for the database {}", database.id) } else { String::new() };
+    let mut scope = scope(&database.id);
+    if several && scope.is_empty() {
+        scope.push_str(" for the default database");
+    }
     match &database.rules {
         Some(file) => paint(Style::new(), format!("{}{scope}", file.name)),
         None => paint(CAUTION, format!("No rules are configured{scope}: Firestore access is open to everyone")),
     }
+}
+
+/// The words that say which database a message is about. The default one needs none.
+pub(super) fn scope(database: &str) -> String {
+    if database == DEFAULT_DATABASE { String::new() } else { format!(" for the database {database}") }
 }

@@ -3,16 +3,20 @@
 mod banner;
 mod child;
 mod discovery;
+mod indexes;
 mod ports;
+mod reload;
 mod rules;
 mod services;
 mod variables;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use firebowl_project::{Emulator, Project};
 use firebowl_sandbox::{Clock, Event, Options, Sandbox};
+use tokio::process::Child;
 
 pub(crate) use self::child::Program;
 use self::services::Running;
@@ -23,6 +27,8 @@ use crate::terminal::Terminal;
 
 /// Rules and documents nest. Only the pages that are touched cost memory.
 const THREAD_STACK: usize = 16 << 20;
+/// Ctrl-C reaches the child too, and word of its death can arrive first. That is no failure of the child's.
+const SIGNAL_LAG: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Mode {
@@ -52,7 +58,11 @@ async fn serve(Request { mode, global, flags, folder, program }: Request, termin
     let clock = Clock::new(|| jiff::Timestamp::now().as_microsecond());
     let options = Options { default_project: project.id.clone(), strict: project.settings.strict, clock };
     let sandbox = Arc::new(Sandbox::new(options));
-    let loaded = rules::load(&project, &sandbox, terminal)?;
+    let mut files = reload::Files::default();
+    for database in &project.databases {
+        rules::load(database, &mut files, &sandbox, terminal)?;
+        indexes::load(database, &mut files, &sandbox, terminal)?;
+    }
     print_events(&sandbox, terminal.clone());
 
     // From here on there is something to clean up, so a signal must not simply end the process.
@@ -63,12 +73,12 @@ async fn serve(Request { mode, global, flags, folder, program }: Request, termin
     let _serve_file = (mode == Mode::Dev).then(|| discovery::publish(&project, &running, terminal));
     let _locator = discovery::HubLocator::publish(&running);
     services::serve(&project, &sandbox, &running, listeners, terminal)?;
+    files.watch(&project, sandbox, terminal.clone())?;
 
     if project.settings.json {
         terminal.data(running.description().to_string());
     }
     banner::print(mode, &project, &running, terminal);
-    rules::watch(&project, loaded, sandbox, terminal.clone());
     if project.settings.open {
         let url = running.url(Emulator::Hosting).unwrap_or_else(|| running.studio_link());
         if let Err(error) = platform::open_browser(&url) {
@@ -83,24 +93,38 @@ async fn serve(Request { mode, global, flags, folder, program }: Request, termin
         terminal.finish();
         child = Some(family.spawn(command).map_err(|error| program.cannot_start(&error))?);
     }
+    Ok(supervise(mode, child, &family, &mut signals, terminal).await)
+}
+
+/// Waits for the run's end, stops what it started, and gives its exit status.
+async fn supervise(
+    mode: Mode,
+    mut child: Option<Child>,
+    family: &Family,
+    signals: &mut Signals,
+    terminal: &Terminal,
+) -> u8 {
     let (status, signal) = loop {
-        tokio::select! {
-            // Ctrl-C reaches the child too, and its death must not be taken for a failure.
+        let status = tokio::select! {
             biased;
             signal = signals.next() => break (if mode == Mode::Dev { 0 } else { signal.exit_status() }, Some(signal)),
-            status = family.wait_for(&mut child) => match (mode, status) {
-                (Mode::Dev, 0) => terminal.note("The command finished. Still serving; Ctrl-C stops."),
-                (Mode::Dev, _) => {
-                    terminal.error(format!("the command ended with status {status}, so firebowl stops too"));
-                    break (status, None);
-                }
-                (Mode::Exec, _) => break (status, None),
-            },
+            status = family.wait_for(&mut child) => status,
+        };
+        if mode == Mode::Exec {
+            break (status, None);
         }
+        if let Ok(signal) = tokio::time::timeout(SIGNAL_LAG, signals.next()).await {
+            break (0, Some(signal));
+        }
+        if status != 0 {
+            terminal.error(format!("the command ended with status {status}, so firebowl stops too"));
+            break (status, None);
+        }
+        terminal.note("The command finished. Still serving; Ctrl-C stops.");
     };
     // The sandbox still answers meanwhile, for children that tidy up their data.
     family.stop(child, signal).await;
-    Ok(status)
+    status
 }
 
 fn print_events(sandbox: &Sandbox, terminal: Terminal) {

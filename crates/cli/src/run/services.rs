@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use firebowl_project::{Emulator, Project};
 use firebowl_sandbox::Sandbox;
-use firebowl_server::listen::{Access, Role, Warn};
+use firebowl_server::listen::{Access, MakeRouter, Role, Warn};
 use firebowl_server::{app, auth, control, firestore, hub, unbuilt};
 use serde_json::{Value, json};
 
@@ -98,15 +98,22 @@ pub(super) fn serve(
 
     let firestore = listeners.contains_key(&Emulator::Firestore).then(|| firestore::router(sandbox.clone()));
     let auth = listeners.contains_key(&Emulator::Auth).then(|| auth::router(sandbox.clone()));
-    let hub_entries = hub_entries(&listeners);
-    // The services go first, so that they answer while the other routers are built.
-    for (emulator, listener) in listeners.into_iter().rev() {
-        let (role, router) = match (emulator, &firestore, &auth) {
+    let mut hub_entries = hub_entries(&listeners);
+    for (emulator, listener) in listeners {
+        let (sandbox, warn, address) = (sandbox.clone(), warn.clone(), listener.address());
+        let (role, router): (Role, MakeRouter) = match (emulator, &firestore, &auth) {
             (Emulator::Firestore, Some(router), _) | (Emulator::Auth, _, Some(router)) => {
-                (Role::Service, router.clone())
+                let router = router.clone();
+                (Role::Service, Box::new(|| router))
             }
-            (Emulator::Hub, ..) => (Role::Service, hub::router(listener.address(), &hub_entries)),
-            (Emulator::Ui, ..) => (Role::Control, control::router(instance(running))),
+            (Emulator::Hub, ..) => {
+                let entries = std::mem::take(&mut hub_entries);
+                (Role::Service, Box::new(move || hub::router(address, &entries)))
+            }
+            (Emulator::Ui, ..) => {
+                let instance = instance(running);
+                (Role::Control, Box::new(|| control::router(instance)))
+            }
             (Emulator::Hosting, ..) => {
                 let options = app::AppOptions {
                     root: project.root.clone(),
@@ -116,9 +123,9 @@ pub(super) fn serve(
                     firestore: firestore.clone(),
                     auth: auth.clone(),
                 };
-                (Role::App, app::router(sandbox.clone(), options))
+                (Role::App, Box::new(|| app::router(sandbox, options)))
             }
-            _ => (Role::Service, unbuilt::router(emulator, warn.clone())),
+            _ => (Role::Service, Box::new(move || unbuilt::router(emulator, warn))),
         };
         listener.serve(role, router, access.clone())?;
     }

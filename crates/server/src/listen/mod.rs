@@ -7,7 +7,7 @@ mod guard;
 use std::convert::Infallible;
 use std::io;
 use std::net::IpAddr;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use axum::Router;
@@ -27,6 +27,9 @@ use crate::AdminRefused;
 /// Tells the user something that a client may hide from them. It must not block.
 pub type Warn = Arc<dyn Fn(String) + Send + Sync>;
 
+/// Called at a listener's first request, so that a port which no one uses costs no time and no memory.
+pub type MakeRouter = Box<dyn FnOnce() -> Router + Send>;
+
 /// Larger than any request, so that no upload waits for a window update. Windows reserve no memory.
 const STREAM_WINDOW: u32 = 16 << 20;
 const CONNECTION_WINDOW: u32 = 64 << 20;
@@ -37,14 +40,14 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 
 struct Site {
     role: Role,
-    router: Router,
+    router: LazyLock<Router, MakeRouter>,
     access: Arc<Access>,
     http: Builder<TokioExecutor>,
 }
 
 impl Listener {
     /// Answers HTTP/1.1 and cleartext HTTP/2 until the Tokio runtime ends.
-    pub fn serve(self, role: Role, router: Router, access: Arc<Access>) -> io::Result<()> {
+    pub fn serve(self, role: Role, router: MakeRouter, access: Arc<Access>) -> io::Result<()> {
         let mut http = Builder::new(TokioExecutor::new());
         http.http2()
             .initial_stream_window_size(STREAM_WINDOW)
@@ -57,7 +60,7 @@ impl Listener {
             .max_pending_accept_reset_streams(STREAMS as usize)
             .max_local_error_reset_streams(None)
             .auto_date_header(false);
-        let site = Arc::new(Site { role, router, access, http });
+        let site = Arc::new(Site { role, router: LazyLock::new(router), access, http });
         for socket in self.sockets {
             tokio::spawn(accept(TcpListener::from_std(socket)?, site.clone()));
         }

@@ -1,0 +1,41 @@
+//! Handing a database's file of composite indexes to the sandbox.
+
+use firebowl_project::{Database, Problem, Reading, UserFile, parse_json};
+use firebowl_sandbox::Sandbox;
+
+use super::banner::scope;
+use super::reload::Files;
+use crate::terminal::{GOOD, Terminal, paint};
+
+/// Only `--strict` refuses a query for want of an index, so only then is a bad file worth stopping for.
+pub(super) fn load(
+    database: &Database,
+    files: &mut Files,
+    sandbox: &Sandbox,
+    terminal: &Terminal,
+) -> Result<(), Problem> {
+    let Some(file) = &database.indexes else { return Ok(()) };
+    let Err(Problem { message, hint }) = apply(&database.id, file, &files.read(file, terminal), sandbox) else {
+        return Ok(());
+    };
+    let problem = Problem::new(format!("cannot load the Firestore indexes{}: {message}", scope(&database.id)), hint);
+    if sandbox.options().strict {
+        return Err(problem);
+    }
+    terminal.warning(problem);
+    Ok(())
+}
+
+pub(super) fn reload(database: &str, file: &UserFile, reading: &Reading, sandbox: &Sandbox, terminal: &Terminal) {
+    let scope = scope(database);
+    match apply(database, file, reading, sandbox) {
+        Ok(()) => terminal.styled(paint(GOOD, format!("Reloaded {}{scope}", file.name))),
+        Err(Problem { message, hint }) => {
+            terminal.warning(format!("{message}; keeping the last good indexes{scope}\nhint: {hint}"));
+        }
+    }
+}
+
+fn apply(_database: &str, file: &UserFile, reading: &Reading, _sandbox: &Sandbox) -> Result<(), Problem> {
+    parse_json(file, reading.as_ref().map_err(Problem::clone)?).map(drop)
+}

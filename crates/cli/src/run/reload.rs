@@ -1,0 +1,53 @@
+//! The files that a run has loaded, and what a save of each one does.
+
+use std::io;
+use std::sync::Arc;
+
+use firebowl_project::{Change, Project, Reading, UserFile};
+use firebowl_sandbox::Sandbox;
+
+use super::{indexes, rules};
+use crate::terminal::Terminal;
+
+/// Each file once, however many databases share it, as it was read at start-up.
+#[derive(Default)]
+pub(super) struct Files(Vec<(UserFile, Reading)>);
+
+impl Files {
+    pub(super) fn read(&mut self, file: &UserFile, terminal: &Terminal) -> Reading {
+        if let Some((_, reading)) = self.0.iter().find(|(earlier, _)| earlier == file) {
+            return reading.clone();
+        }
+        let reading = file.read();
+        warn_of_encoding(&reading, terminal);
+        self.0.push((file.clone(), reading.clone()));
+        reading
+    }
+
+    pub(super) fn watch(mut self, project: &Project, sandbox: Arc<Sandbox>, terminal: Terminal) -> io::Result<()> {
+        let (config, databases) = (project.config.clone(), project.databases.clone());
+        self.0.extend(config.iter().map(|file| (file.clone(), file.read())));
+        firebowl_project::watch(&project.root, self.0, move |change| {
+            let Change { file, reading } = match change {
+                Ok(change) => change,
+                Err(problem) => return terminal.warning(problem),
+            };
+            if Some(file) == config.as_ref() {
+                return terminal.note(format!("{} changed. Restart firebowl to apply it.", file.name));
+            }
+            warn_of_encoding(reading, &terminal);
+            for database in &databases {
+                if database.rules.as_ref() == Some(file) {
+                    rules::reload(&database.id, file, reading, &sandbox, &terminal);
+                }
+                if database.indexes.as_ref() == Some(file) {
+                    indexes::reload(&database.id, file, reading, &sandbox, &terminal);
+                }
+            }
+        })
+    }
+}
+
+fn warn_of_encoding(reading: &Reading, terminal: &Terminal) {
+    reading.iter().flat_map(|text| &text.warning).for_each(|warning| terminal.warning(warning));
+}
