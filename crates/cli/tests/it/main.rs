@@ -1,0 +1,13 @@
+//! The real binary, run as a user runs it.
+
+#![cfg(test)]
+#![cfg(unix)]
+
+mod access;
+mod children;
+mod commands;
+mod discovery;
+mod indexes;
+mod ports;
+mod projects;
+mod support;
