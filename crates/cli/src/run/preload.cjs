@@ -1,27 +1,72 @@
-// Loaded into the Node processes that firebowl starts. These services have no emulator variable, so the Admin SDK
-// would reach production with any real credentials on the machine.
+// Loaded into the Node processes that firebowl starts, to catch the SDK calls that no variable points at the sandbox:
+// the web SDK's `initializeAuth` and `initializeFirestore`, and the Admin SDK's services that have no emulator.
 'use strict';
 
+const Module = require('node:module');
 const tls = require('node:tls');
 
-const SERVICES = new Map([
+const UNBUILT = new Map([
   ['fcm.googleapis.com', 'Cloud Messaging'],
   ['iid.googleapis.com', 'Cloud Messaging'],
   ['firebaseremoteconfig.googleapis.com', 'Remote Config'],
   ['firebaseappcheck.googleapis.com', 'App Check'],
 ]);
 
-// HTTPS, HTTP/2 and fetch all connect through this function.
+const FIRESTORE = 'firestore.googleapis.com';
+const VARIABLES = new Map([
+  [FIRESTORE, 'FIRESTORE_EMULATOR_HOST'],
+  ['identitytoolkit.googleapis.com', 'FIREBASE_AUTH_EMULATOR_HOST'],
+  ['securetoken.googleapis.com', 'FIREBASE_AUTH_EMULATOR_HOST'],
+]);
+
+// Read on each use, so that a script which deletes the variable reaches production, as it means to.
+const sandboxFor = (host) => VARIABLES.has(host) && process.env[VARIABLES.get(host)];
+
+// Auth and Firestore Lite.
+const fetch = globalThis.fetch;
+if (fetch) {
+  globalThis.fetch = Object.defineProperty(
+    (input, init) => {
+      const [, host, rest] = /^https:\/\/([\w.]+)(\/.*)$/s.exec(input?.url ?? input) ?? [];
+      const sandbox = sandboxFor(host);
+      if (!sandbox) return fetch(input, init);
+      const url = `http://${sandbox}${host === FIRESTORE ? '' : `/${host}`}${rest}`;
+      return fetch(input.url ? new Request(url, input) : url, init);
+    },
+    'name',
+    { value: 'fetch' },
+  );
+}
+
+// Firestore. Every channel of @grpc/grpc-js is made by this one class.
+const load = Module._load;
+Module._load = function (request, parent) {
+  const loaded = load.apply(this, arguments);
+  if (request !== './internal-channel' || !loaded.InternalChannel) return loaded;
+  class InternalChannel extends loaded.InternalChannel {
+    constructor(target, credentials, options) {
+      const sandbox = (target === FIRESTORE || target === `${FIRESTORE}:443`) && sandboxFor(FIRESTORE);
+      if (sandbox) super(sandbox, parent.require('./channel-credentials').ChannelCredentials.createInsecure(), options);
+      else super(target, credentials, options);
+    }
+  }
+  return { ...loaded, InternalChannel };
+};
+
+// Whatever is left is refused. HTTPS, HTTP/2 and fetch all connect through this function.
 const connect = tls.connect;
 tls.connect = function (...args) {
   const names = args.flatMap((arg) => (typeof arg === 'object' ? [arg?.servername, arg?.host] : [arg]));
-  const host = names.find((name) => SERVICES.has(name));
+  const host = names.find((name) => UNBUILT.has(name) || sandboxFor(name));
   if (host === undefined) return connect.apply(this, args);
 
   const socket = new tls.TLSSocket();
   // Callers then wait for a handshake, and write nothing.
   socket.connecting = true;
-  const error = new Error(`firebowl does not serve ${SERVICES.get(host)} yet, and kept this request from ${host}`);
-  setImmediate(() => socket.destroy(Object.assign(error, { code: 'FIREBOWL_UNIMPLEMENTED' })));
+  const reason = UNBUILT.has(host)
+    ? `it does not serve ${UNBUILT.get(host)} yet`
+    : `point this client at ${sandboxFor(host)}, or unset ${VARIABLES.get(host)} to use production`;
+  const error = new Error(`firebowl kept a request from reaching ${host}: ${reason}`);
+  setImmediate(() => socket.destroy(Object.assign(error, { code: 'FIREBOWL_REFUSED' })));
   return socket;
 };

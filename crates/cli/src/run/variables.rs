@@ -63,7 +63,7 @@ pub(super) fn of(running: &Running, terminal: &Terminal) -> Vec<(&'static str, S
     match node_options() {
         Ok(options) => variables.push(("NODE_OPTIONS", options)),
         Err(error) => terminal.warning(format!(
-            "the Admin SDK's Messaging, Remote Config and App Check can reach production in this run: {error}\n\
+            "SDK calls that obey no emulator variable can reach production in this run: {error}\n\
              hint: set FIREBOWL_HOME to a folder that you can write to"
         )),
     }
@@ -74,7 +74,7 @@ fn inherited(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-/// Has Node load the guard for services that have no variable.
+/// Has Node load the script that covers what no variable does.
 fn node_options() -> std::io::Result<String> {
     let folder = firebowl_project::home().join("cache");
     let file = folder.join(concat!("preload-", env!("CARGO_PKG_VERSION"), ".cjs"));
