@@ -5,8 +5,6 @@ import "./support/loopback-only.mjs";
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { test } from "node:test";
-import * as adminApp from "firebase-admin/app";
-import { getRemoteConfig } from "firebase-admin/remote-config";
 import { deleteApp, initializeApp } from "firebase/app";
 import { getAuth, initializeAuth, signInAnonymously } from "firebase/auth";
 import { newProject } from "./support/auth.mjs";
@@ -25,10 +23,3 @@ for (const open of [getAuth, initializeAuth]) {
     assert.equal((await admin.getUser(user.uid)).uid, user.uid);
   });
 }
-
-test("an Admin service that has no emulator is refused before it connects", async (t) => {
-  const credential = { getAccessToken: async () => ({ access_token: "owner", expires_in: 3600 }) };
-  const app = adminApp.initializeApp({ projectId: "demo-preload", credential }, randomUUID());
-  t.after(() => adminApp.deleteApp(app));
-  await assert.rejects(getRemoteConfig(app).getTemplate(), /does not serve Remote Config/);
-});

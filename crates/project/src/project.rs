@@ -24,6 +24,7 @@ const SECTIONS: &[&str] = &[
     "apphosting",
     "remoteconfig",
     "ailogic",
+    "run",
 ];
 
 #[derive(Debug, Default)]

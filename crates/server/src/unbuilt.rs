@@ -4,6 +4,7 @@ use axum::Router;
 use axum::extract::WebSocketUpgrade;
 use axum::extract::ws::rejection::WebSocketUpgradeRejection;
 use axum::extract::ws::{Message, WebSocket};
+use axum::http::header::HOST;
 use axum::http::{HeaderMap, StatusCode};
 use firebowl_project::Emulator;
 use serde_json::{Value, json};
@@ -16,7 +17,10 @@ pub fn router(service: Emulator, warn: Warn) -> Router {
         let message = format!("firebowl does not serve {} yet, so the request was refused", service.title());
         warn(message.clone());
         match socket {
-            Ok(socket) => socket.on_upgrade(async move |socket| _ = refuse_database_calls(socket, &message).await),
+            Ok(socket) => {
+                let host = headers.get(HOST).and_then(|host| host.to_str().ok()).unwrap_or_default().to_owned();
+                socket.on_upgrade(async move |socket| _ = refuse_database_calls(socket, &host, &message).await)
+            }
             Err(_) => reply::error(&headers, StatusCode::NOT_IMPLEMENTED, &message),
         }
     };
@@ -24,9 +28,10 @@ pub fn router(service: Emulator, warn: Warn) -> Router {
 }
 
 /// The Realtime Database SDK retries a refused connection in silence for ever. It reports a refused call.
-async fn refuse_database_calls(mut socket: WebSocket, reason: &str) -> Result<(), axum::Error> {
-    let hello =
-        json!({ "t": "c", "d": { "t": "h", "d": { "ts": jiff::Timestamp::now().as_millisecond(), "v": "5" } } });
+async fn refuse_database_calls(mut socket: WebSocket, host: &str, reason: &str) -> Result<(), axum::Error> {
+    // The SDK makes its later connections to the host in the handshake.
+    let handshake = json!({ "ts": jiff::Timestamp::now().as_millisecond(), "v": "5", "h": host, "s": "refused" });
+    let hello = json!({ "t": "c", "d": { "t": "h", "d": handshake } });
     socket.send(Message::text(hello.to_string())).await?;
     // A long call arrives as a count and then that many parts.
     let (mut call, mut parts_left) = (String::new(), 0_usize);
