@@ -1,1 +1,29 @@
 //! The Security Rules language of Firestore and Storage.
+//!
+//! [`Ruleset::compile`] parses (`syntax`) and resolves (`check`) a file. [`Ruleset::allows`] and [`Ruleset::explain`]
+//! run the one evaluator (`eval`) on a [`Request`], whose documents arrive through [`Documents`].
+
+mod check;
+mod coverage;
+mod eval;
+mod explain;
+mod fault;
+mod issue;
+mod library;
+mod limits;
+mod query;
+mod request;
+mod ruleset;
+mod source;
+mod syntax;
+mod value;
+
+pub use check::Service;
+pub use explain::{Attempt, Cause, Explanation, Step};
+pub use fault::{Failure, FailureKind};
+pub use issue::{CompileError, Diagnostics, Issue, Severity};
+pub use query::Constraint;
+pub use request::{Documents, Filter, Lookup, LookupBudget, Method, Operator, Order, Query, Request};
+pub use ruleset::Ruleset;
+pub use source::Span;
+pub use value::{Duration, Map, MapDiff, Path, Set, Timestamp, Value};

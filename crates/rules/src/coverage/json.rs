@@ -1,0 +1,78 @@
+//! Coverage in the JSON of the official emulator's `:ruleCoverage` route.
+
+use base64::Engine;
+use serde_json::{Map as Object, Value as Json, json};
+
+use super::{Coverage, operands, roots};
+use crate::Ruleset;
+use crate::fault::Outcome;
+use crate::source::Source;
+use crate::syntax::Expr;
+use crate::value::{Map, Value};
+
+pub(crate) fn report(ruleset: &Ruleset) -> Json {
+    let file = json!({ "name": ruleset.source.name, "content": ruleset.source.text });
+    object([("rules", json!({ "files": [file] })), ("report", expression_report(ruleset, &ruleset.coverage))])
+}
+
+pub(crate) fn expression_report(ruleset: &Ruleset, coverage: &Coverage) -> Json {
+    roots(&ruleset.program).into_iter().map(|root| node(root, coverage, &ruleset.source)).collect()
+}
+
+/// Like proto JSON, it leaves out empty lists. Unlike `json!`, it does not copy its parts.
+fn object<const N: usize>(fields: [(&str, Json); N]) -> Json {
+    let kept = fields.into_iter().filter(|(_, value)| value.as_array().is_none_or(|items| !items.is_empty()));
+    Json::Object(kept.map(|(name, value)| (name.to_owned(), value)).collect())
+}
+
+fn node(expr: &Expr, coverage: &Coverage, source: &Source) -> Json {
+    let count = |(outcome, count): (Option<Outcome>, u64)| {
+        let value = match outcome {
+            None => json!({}),
+            Some(Ok(value)) => encode(&value),
+            Some(Err(fault)) => {
+                let position = source.position_json(fault.0.origin.unwrap_or(expr.span));
+                json!({ "undefined": { "sourcePosition": position, "causeMessage": fault.0.message } })
+            }
+        };
+        object([("value", value), ("count", count.into())])
+    };
+    object([
+        ("sourcePosition", source.position_json(expr.span)),
+        ("values", coverage.tally(expr).into_iter().map(count).collect()),
+        ("children", operands(expr).map(|operand| node(operand, coverage, source)).collect()),
+    ])
+}
+
+fn encode(value: &Value) -> Json {
+    let list = |items: &[Value]| object([("values", items.iter().map(encode).collect())]);
+    let (tag, content) = match value {
+        Value::Null => ("nullValue", Json::Null),
+        Value::Bool(truth) => ("boolValue", (*truth).into()),
+        Value::Int(int) => ("intValue", int.to_string().into()),
+        Value::Float(float) if float.is_finite() => ("floatValue", (*float).into()),
+        Value::Float(float) => ("floatValue", float.to_string().replace("inf", "Infinity").into()),
+        Value::String(text) => ("stringValue", (**text).into()),
+        Value::Bytes(bytes) => ("bytesValue", base64::engine::general_purpose::STANDARD.encode(bytes).into()),
+        Value::List(items) => ("listValue", list(items)),
+        Value::Set(set) => ("setValue", list(set.items())),
+        Value::Vector(floats) => ("vectorValue", list(&floats.iter().copied().map(Value::Float).collect::<Vec<_>>())),
+        Value::Map(map) => ("mapValue", fields(map)),
+        Value::MapDiff(diff) => ("mapDiffValue", object([("left", fields(&diff.new)), ("right", fields(&diff.old))])),
+        Value::Timestamp(time) => ("timestampValue", time.to_string().into()),
+        Value::Duration(duration) => ("durationValue", duration.to_string().into()),
+        Value::LatLng { latitude, longitude } => {
+            ("latlngValue", json!({ "latitude": latitude, "longitude": longitude }))
+        }
+        Value::Path(path) => {
+            ("pathValue", object([("segments", path.segments().map(|id| json!({ "simple": id })).collect())]))
+        }
+        Value::Constraint(constraint) => ("constraintValue", json!({ "description": constraint.to_string() })),
+    };
+    object([(tag, content)])
+}
+
+fn fields(map: &Map) -> Json {
+    let entries: Object<_, _> = map.entries().iter().map(|(key, value)| (key.to_string(), encode(value))).collect();
+    if entries.is_empty() { json!({}) } else { object([("fields", Json::Object(entries))]) }
+}
