@@ -25,5 +25,8 @@ declare const FIREBOWL_CONFIG: Config;
 
 export const config = FIREBOWL_CONFIG;
 
+/** The app's origin. A worker made from a blob has it too, though its `location` has no host. */
+export const ORIGIN = new URL(location.origin);
+
 /** Where the sandbox answers, on the page's own origin. */
-export const SANDBOX_URL = `${location.origin}/__firebowl/`;
+export const SANDBOX_URL = `${ORIGIN.origin}/__firebowl/`;

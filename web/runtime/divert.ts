@@ -1,4 +1,4 @@
-import { config, SANDBOX_URL } from "./config";
+import { config, ORIGIN, SANDBOX_URL } from "./config";
 import { logErrorOnce } from "./diagnostics";
 
 const LOOPBACK = /^((.+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/;
@@ -14,7 +14,7 @@ export interface Diversion {
 /** Where the sandbox answers for a URL, if it is Firebase's. A refusal is also said in the console. */
 export function diversionOf(input: unknown): Diversion | undefined {
   const url = parseUrl(input);
-  if (!url || !/^(http|ws)s?:$/.test(url.protocol) || url.host === location.host) return undefined;
+  if (!url || !/^(http|ws)s?:$/.test(url.protocol) || url.host === ORIGIN.host) return undefined;
 
   for (const host of serviceHosts(url)) {
     const target = host + url.pathname;
@@ -45,7 +45,7 @@ export function parseUrl(input: unknown): URL | undefined {
 
 /** The names under which the service table may know a URL's host. */
 function serviceHosts({ hostname, port }: URL): string[] {
-  const isLocal = LOOPBACK.test(hostname) || hostname === location.hostname;
+  const isLocal = LOOPBACK.test(hostname) || hostname === ORIGIN.hostname;
   const emulators = config.emulators.filter(
     (emulator) => String(emulator.port) === port && (isLocal || emulator.host === hostname),
   );

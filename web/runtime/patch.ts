@@ -22,11 +22,12 @@ export function interceptAccessor<T extends object>(
 }
 
 /** Changes the first argument of a global constructor, where the constructor exists. */
-export function mapConstructorUrl(name: string, map: (url: unknown) => unknown): void {
+export function mapConstructorUrl(name: string, map: (url: unknown, options: unknown) => unknown): void {
   const native: unknown = Reflect.get(globalThis, name);
   if (typeof native !== "function") return;
   const patched = new Proxy(native, {
-    construct: (target, [url, ...rest], newTarget) => Reflect.construct(target, [map(url), ...rest as unknown[]], newTarget) as object,
+    construct: (target, [url, ...rest]: unknown[], newTarget) =>
+      Reflect.construct(target, [map(url, rest[0]), ...rest], newTarget) as object,
   });
   Reflect.set(globalThis, name, patched);
 }

@@ -1,18 +1,47 @@
+import { ORIGIN, SANDBOX_URL } from "./config";
 import { divert, parseUrl } from "./divert";
 import { interceptMethod, mapConstructorUrl } from "./patch";
 
 export function patchWorkers(): void {
   interceptMethod(globalThis, "importScripts", (urls, proceed) => proceed(...urls.map(divert)));
-
-  // The server knows a worker's script by `Sec-Fetch-Dest`, which a page on plain HTTP on the LAN does not send.
-  if (isSecureContext) return;
-  mapConstructorUrl("Worker", markAsWorker);
+  mapConstructorUrl("Worker", (url, options) => withRuntime(url, options) ?? markAsWorker(url));
   mapConstructorUrl("SharedWorker", markAsWorker);
 }
 
+/** The server knows a worker's script by `Sec-Fetch-Dest`, which a page on plain HTTP on the LAN does not send. */
 function markAsWorker(input: unknown): unknown {
   const url = parseUrl(input);
-  if (url?.host !== location.host) return input;
+  if (isSecureContext || url?.host !== ORIGIN.host) return input;
   url.search += `${url.search ? "&" : ""}__firebowl_worker`;
   return url;
+}
+
+/** The server never sees a blob. If one speaks of Firebase, this returns a copy that first loads the runtime. */
+function withRuntime(input: unknown, options: unknown): string | undefined {
+  const source = readBlob(String(input));
+  if (source === undefined || !/firebase/i.test(source)) return undefined;
+
+  const runtime = JSON.stringify(`${SANDBOX_URL}runtime.js`);
+  const isModule = (options as WorkerOptions | undefined)?.type === "module";
+  const load = isModule ? `import ${runtime};` : `importScripts(${runtime});`;
+  const code = source.replace(/^(\s*["']use strict["'])?/, (prologue) => `${prologue};${load}`);
+  const copy = URL.createObjectURL(new Blob([code], { type: "text/javascript" }));
+  setTimeout(() => {
+    URL.revokeObjectURL(copy);
+  });
+  return copy;
+}
+
+/** Synchronous, since a constructor cannot wait and the app may revoke the URL as soon as it returns. */
+function readBlob(url: string): string | undefined {
+  if (!url.startsWith("blob:")) return undefined;
+  try {
+    const request = new XMLHttpRequest();
+    request.open("GET", url, false);
+    request.send();
+    return request.responseText;
+  } catch {
+    // The worker's own load reports what is wrong.
+    return undefined;
+  }
 }

@@ -13,7 +13,7 @@ use tower_http::services::ServeFile;
 
 use super::glob::Glob;
 use super::origin::Origin;
-use super::{App, html, javascript, plain_text, script};
+use super::{App, html, plain_text, script};
 
 const INDEX: &str = "index.html";
 
@@ -85,11 +85,7 @@ async fn send_file(app: &App, file: &Path, request: Request, origin: &Origin) ->
         }
         "text/javascript" | "application/javascript" => {
             let source = script::localize_sdk_urls(&tokio::fs::read(file).await?, origin);
-            if app.workers.is_for_worker(&request) {
-                javascript(script::prepare_for_worker(&source, &app.runtime.script(), origin))
-            } else {
-                javascript(source)
-            }
+            app.send_script(source, &request, origin)
         }
         kind => {
             let is_text = media_type.type_() == mime_guess::mime::TEXT;
@@ -159,8 +155,8 @@ impl Site {
 
     /// The file with these names, if it may be served. Links and other spellings get no further than the real path.
     async fn file(&self, names: &[String]) -> Option<PathBuf> {
-        let is_plain = |name: &String| !name.contains(['\\', '\0']) && !(cfg!(windows) && name.contains(':'));
-        if !names.iter().all(is_plain) {
+        let special: &[char] = if cfg!(windows) { &['\\', '\0', ':'] } else { &['\\', '\0'] };
+        if names.iter().any(|name| name.contains(special)) {
             return None;
         }
         let file = self.public.join(names.join("/"));

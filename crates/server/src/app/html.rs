@@ -106,6 +106,8 @@ fn localize_url(element: &mut Element, attribute: &str, origin: &Origin) -> Hand
     let url = element.get_attribute(attribute).unwrap_or_default();
     let remote = ["https://", "http://", "//"].iter().find_map(|scheme| url.trim().strip_prefix(scheme));
     if let Some(target) = remote {
+        // A preconnect hint names only a host.
+        let target = &if target.contains('/') { target.to_owned() } else { format!("{target}/") };
         if services::find(target.split(['?', '#']).next().unwrap_or_default()).is_none() {
             return Ok(());
         }

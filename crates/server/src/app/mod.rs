@@ -6,6 +6,7 @@ mod database;
 mod files;
 mod glob;
 mod html;
+mod installations;
 mod origin;
 mod runtime;
 mod script;
@@ -73,6 +74,17 @@ struct App {
     services: Services,
 }
 
+impl App {
+    /// Every script of a worker carries the runtime, since a module's imports run before the module does.
+    fn send_script(&self, source: Vec<u8>, request: &Request, origin: &Origin) -> Response {
+        if self.workers.is_for_worker(request) {
+            javascript(script::prepare_for_worker(&source, &self.runtime.script(), origin))
+        } else {
+            javascript(source)
+        }
+    }
+}
+
 /// The start of every path that is the sandbox's and not the app's.
 const SANDBOX_PATH: &str = "/__firebowl/";
 
@@ -85,7 +97,7 @@ async fn respond(State(app): State<Arc<App>>, request: Request) -> Response {
             "runtime.js" => javascript(app.runtime.script()),
             "empty.js" => javascript(""),
             _ => match target.strip_prefix(sdk::TARGET) {
-                Some(file) => sdk::respond(&app, file, &origin).await,
+                Some(file) => sdk::respond(&app, file, request, &origin).await,
                 None => app.services.respond(target, request).await,
             },
         }
@@ -93,7 +105,7 @@ async fn respond(State(app): State<Arc<App>>, request: Request) -> Response {
         match file {
             "init.js" => javascript(format!("firebase.initializeApp({});\n", app.runtime.firebase_config())),
             "init.json" => axum::Json(app.runtime.firebase_config()).into_response(),
-            _ => sdk::respond(&app, file, &origin).await,
+            _ => sdk::respond(&app, file, request, &origin).await,
         }
     } else {
         files::respond(&app, request, &origin).await

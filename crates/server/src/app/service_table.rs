@@ -14,6 +14,7 @@ pub(super) struct Service {
 pub(super) enum Backend {
     Firestore,
     Auth,
+    Installations,
     /// Served by `sdk`.
     Sdk,
     /// Gets an empty answer and no message.
@@ -43,6 +44,7 @@ const fn unbuilt(name: &'static str, pattern: &'static str, refusal: Refusal) ->
 const POPUP: &str = "Sign-in by popup or redirect";
 const DATABASE: &str = "Realtime Database";
 const STORAGE: &str = "Cloud Storage";
+const PERFORMANCE: &str = "Performance Monitoring";
 const FUNCTIONS: &str = "Cloud Functions";
 
 /// The first match wins.
@@ -60,6 +62,11 @@ pub(super) const SERVICES: &[Service] = &[
     service("Auth", r"(identitytoolkit|securetoken)\.googleapis\.com/", Backend::Auth),
     service("Auth", r"www\.googleapis\.com/identitytoolkit/", Backend::Auth),
     service("Auth", r"auth\.emulator/([a-z]+\.googleapis\.com|emulator)/", Backend::Auth),
+    service(
+        "Installations",
+        r"firebaseinstallations\.googleapis\.com/v1/projects/[^/]+/installations(/[^/]+(/authTokens:generate)?)?$",
+        Backend::Installations,
+    ),
     service("The SDK", r"www\.gstatic\.com/firebasejs/[0-9]", Backend::Sdk),
     service("Firestore's network probe", r"www\.google\.com/images/cleardot\.gif$", Backend::Ignored),
     unbuilt(DATABASE, r"[^/]+\.(firebaseio\.com|firebasedatabase\.app)/", Refusal::Database),
@@ -79,8 +86,8 @@ pub(super) const SERVICES: &[Service] = &[
         r"(firebasedataconnect\.googleapis\.com|dataconnect\.emulator/v1[a-z]*/projects)/",
         Refusal::GoogleApi,
     ),
-    unbuilt("Installations", r"firebaseinstallations\.googleapis\.com/", Refusal::GoogleApi),
-    unbuilt("Performance Monitoring", r"firebaselogging(-pa)?\.googleapis\.com/", Refusal::GoogleApi),
+    unbuilt(PERFORMANCE, r"firebaselogging(-pa)?\.googleapis\.com/", Refusal::GoogleApi),
+    unbuilt(PERFORMANCE, r"firebaseremoteconfig\.googleapis\.com/.*/namespaces/fireperf:", Refusal::GoogleApi),
     unbuilt("Remote Config", r"firebaseremoteconfig(realtime)?\.googleapis\.com/", Refusal::GoogleApi),
     unbuilt("This Firebase service", r"([a-z]+-)?firebase[a-z0-9.-]*\.googleapis\.com/", Refusal::GoogleApi),
 ];

@@ -5,14 +5,15 @@ use std::sync::LazyLock;
 use axum::extract::{OriginalUri, Request};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use axum::{Json, Router};
+use axum::{Extension, Json, Router};
+use hyper::ext::ReasonPhrase;
 use regex::bytes::{RegexSet, RegexSetBuilder};
 use serde::Serialize;
 use serde_json::json;
 use tower::ServiceExt;
 
 use super::service_table::{Backend, Refusal, SERVICES, Service};
-use super::{database, javascript, plain_text};
+use super::{database, installations, javascript, plain_text};
 
 pub(super) struct Services {
     firestore: Option<Router>,
@@ -64,6 +65,7 @@ impl Services {
             // As on the Auth port, the production host is the first segment of the path.
             (Backend::Auth, _, Some(router)) if host == "auth.emulator" => forward(router, path, request).await,
             (Backend::Auth, _, Some(router)) => forward(router, target, request).await,
+            (Backend::Installations, ..) => installations::respond(&request),
             _ => StatusCode::NO_CONTENT.into_response(),
         }
     }
@@ -102,8 +104,11 @@ async fn refuse(form: Refusal, message: String, request: Request) -> Response {
     match form {
         Refusal::GoogleApi => error(StatusCode::NOT_IMPLEMENTED, &message),
         Refusal::Auth => error(StatusCode::NOT_IMPLEMENTED, &format!("OPERATION_NOT_ALLOWED : {message}")),
-        // The Storage SDK retries any 5xx for minutes.
-        Refusal::Storage => error(StatusCode::BAD_REQUEST, &message),
+        // The Storage SDK retries any 5xx for minutes. Its error quotes the status line, and not the body.
+        Refusal::Storage => {
+            let response = error(StatusCode::BAD_REQUEST, &message);
+            (ReasonPhrase::try_from(message).ok().map(Extension), response).into_response()
+        }
         Refusal::Database => database::refuse(message, request).await,
         Refusal::Tag => javascript(""),
     }

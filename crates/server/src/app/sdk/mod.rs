@@ -8,6 +8,7 @@ mod version;
 
 use std::path::{Path, PathBuf};
 
+use axum::extract::Request;
 use axum::http::StatusCode;
 use axum::response::Response;
 use serde::Deserialize;
@@ -16,7 +17,7 @@ use self::download::Downloads;
 use self::version::Version;
 use super::origin::Origin;
 use super::script::localize_sdk_urls;
-use super::{App, javascript, plain_text};
+use super::{App, plain_text};
 
 /// Under `/__firebowl/`, followed by `VERSION/FILE`.
 pub(super) const TARGET: &str = "www.gstatic.com/firebasejs/";
@@ -50,7 +51,7 @@ enum Error {
     BadPath(String),
 }
 
-pub(super) async fn respond(app: &App, path: &str, origin: &Origin) -> Response {
+pub(super) async fn respond(app: &App, path: &str, request: Request, origin: &Origin) -> Response {
     let source = match path.split_once('/') {
         Some((INSTALLED, entry)) => bare_import(&app.sdk, entry, origin).await,
         Some((version, file)) if let Some(version) = Version::parse(version) => {
@@ -59,7 +60,7 @@ pub(super) async fn respond(app: &App, path: &str, origin: &Origin) -> Response 
         _ => Err(Error::BadPath(path.to_owned())),
     };
     match source {
-        Ok(source) => javascript(source),
+        Ok(source) => app.send_script(source, &request, origin),
         Err(error) => {
             // Developer tools ask for source maps by themselves.
             if !path.ends_with(".map") {
