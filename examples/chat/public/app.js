@@ -1,0 +1,135 @@
+import {
+  createUserWithEmailAndPassword,
+  onAuthStateChanged,
+  signInAnonymously,
+  signInWithEmailAndPassword,
+  signOut,
+} from "firebase/auth";
+import {
+  addDoc,
+  collection,
+  deleteDoc,
+  limitToLast,
+  onSnapshot,
+  orderBy,
+  query,
+  serverTimestamp,
+} from "firebase/firestore";
+import { auth, db } from "./firebase.js";
+
+const $ = (selector) => document.querySelector(selector);
+const roomLinks = [...document.querySelectorAll("nav a")];
+
+const SIGN_IN_ERRORS = {
+  "auth/email-already-in-use": "That email already has an account. Sign in instead.",
+  "auth/weak-password": "Choose a password of at least 6 characters.",
+  "auth/invalid-credential": "Wrong email or password.",
+  "auth/user-not-found": "Wrong email or password.",
+  "auth/wrong-password": "Wrong email or password.",
+};
+
+let messages;
+let unsubscribe;
+
+onAuthStateChanged(auth, (user) => {
+  $("#welcome").hidden = user !== null;
+  $("#chat").hidden = user === null;
+  $("#me").textContent = user ? nameOf(user) : "";
+  openRoom();
+});
+
+$("#sign-in").addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const { email, password } = event.target.elements;
+  const actions = {
+    signIn: () => signInWithEmailAndPassword(auth, email.value, password.value),
+    signUp: () => createUserWithEmailAndPassword(auth, email.value, password.value),
+    guest: () => signInAnonymously(auth),
+  };
+  show($("#sign-in-error"), "");
+  try {
+    await actions[event.submitter.value]();
+    event.target.reset();
+  } catch (error) {
+    show($("#sign-in-error"), SIGN_IN_ERRORS[error.code] ?? error.message);
+  }
+});
+
+$("#sign-out").addEventListener("click", () => {
+  unsubscribe();
+  signOut(auth);
+});
+
+$("#composer").addEventListener("submit", (event) => {
+  event.preventDefault();
+  const text = event.target.elements.text.value.trim();
+  if (!text) return;
+  event.target.reset();
+  show($("#chat-error"), "");
+  const user = auth.currentUser;
+  addDoc(messages, { uid: user.uid, name: nameOf(user), text, createdAt: serverTimestamp() }).catch(showChatError);
+});
+
+for (const link of roomLinks) {
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    history.pushState(null, "", link.href);
+    openRoom();
+  });
+}
+addEventListener("popstate", openRoom);
+
+/** Listens to the room that the URL names. */
+function openRoom() {
+  unsubscribe?.();
+  $("#messages").replaceChildren();
+  show($("#chat-error"), "");
+  if (!auth.currentUser) return;
+
+  const current = roomLinks.find((link) => link.pathname === location.pathname) ?? roomLinks[0];
+  const room = current.textContent;
+  for (const link of roomLinks) link.ariaCurrent = link === current ? "page" : null;
+  $("#room").textContent = room;
+  $("#topic").textContent = current.dataset.topic;
+  $("#composer input").placeholder = `Message #${room}`;
+  $("#composer input").focus();
+
+  messages = collection(db, "rooms", room, "messages");
+  const latest = query(messages, orderBy("createdAt"), limitToLast(100));
+  unsubscribe = onSnapshot(latest, showMessages, showChatError);
+}
+
+function showMessages(snapshot) {
+  const list = $("#messages");
+  list.replaceChildren(...snapshot.docs.map(renderMessage));
+  list.scrollTop = list.scrollHeight;
+}
+
+function renderMessage(doc) {
+  const { uid, name, text, createdAt } = doc.data({ serverTimestamps: "estimate" });
+  const item = $("#message").content.firstElementChild.cloneNode(true);
+  item.classList.toggle("pending", doc.metadata.hasPendingWrites);
+  item.style.setProperty("--hue", [...name].reduce((hue, letter) => (hue * 31 + letter.codePointAt(0)) % 360, 0));
+  item.querySelector(".avatar").textContent = [...name][0];
+  item.querySelector("strong").textContent = name;
+  item.querySelector("time").textContent = createdAt.toDate().toLocaleTimeString([], { timeStyle: "short" });
+  item.querySelector("p").textContent = text;
+
+  const remove = item.querySelector("button");
+  remove.hidden = uid !== auth.currentUser?.uid;
+  remove.addEventListener("click", () => deleteDoc(doc.ref).catch(showChatError));
+  return item;
+}
+
+function nameOf(user) {
+  return user.email?.split("@")[0].slice(0, 40) ?? `guest-${user.uid.slice(0, 4)}`;
+}
+
+function showChatError(error) {
+  show($("#chat-error"), error.message);
+}
+
+function show(element, text) {
+  element.textContent = text;
+  element.hidden = !text;
+}

@@ -1,0 +1,15 @@
+import { initializeApp } from "firebase/app";
+import { getAuth } from "firebase/auth";
+import { getFirestore } from "firebase/firestore";
+
+const app = initializeApp({
+  apiKey: "AIzaSyD-campfire-chat-example-key",
+  authDomain: "campfire-chat-4f2a1.firebaseapp.com",
+  projectId: "campfire-chat-4f2a1",
+  storageBucket: "campfire-chat-4f2a1.firebasestorage.app",
+  messagingSenderId: "482915736201",
+  appId: "1:482915736201:web:9c1e7b52d3a84f60b7e2c4",
+});
+
+export const auth = getAuth(app);
+export const db = getFirestore(app);
