@@ -1,0 +1,113 @@
+/** A service that is not built fails at once, locally, and the console names it. */
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { openPage } from "./support/browser.mjs";
+import { startSandbox } from "./support/sandbox.mjs";
+
+const POPUP = "Sign-in by popup or redirect";
+
+/** The service's name, the entry that `sdk` stands for, a call, and what its error must match. */
+const CALLS = [
+  ["Realtime Database", "database", (sdk) => sdk.set(sdk.ref(sdk.getDatabase(), "a"), 1), /not built/],
+  ["Realtime Database", "database", (sdk) => sdk.get(sdk.ref(sdk.getDatabase(), "a")), /not built/],
+  [
+    "Realtime Database",
+    "database",
+    (sdk) => new Promise((resolve, reject) => sdk.onValue(sdk.ref(sdk.getDatabase()), resolve, reject)),
+    /unimplemented/i,
+  ],
+  ["Cloud Storage", "storage", (sdk) => sdk.uploadString(sdk.ref(sdk.getStorage(), "a"), "text"), /not built/],
+  ["Cloud Storage", "storage", (sdk) => sdk.getDownloadURL(sdk.ref(sdk.getStorage(), "a")), /not built/],
+  ["Cloud Functions", "functions", (sdk) => sdk.httpsCallable(sdk.getFunctions(), "add")(), /unimplemented.*not built/],
+  ["Remote Config", "remote-config", (sdk) => sdk.fetchAndActivate(sdk.getRemoteConfig()), /fetch-status.*501/],
+  ["AI Logic", "ai", (sdk) => sdk.getGenerativeModel(sdk.getAI(), { model: "m" }).generateContent("Hi"), /not built/],
+  [
+    "App Check",
+    "app-check",
+    (sdk) => sdk.getToken(sdk.initializeAppCheck(undefined, { provider: new sdk.ReCaptchaV3Provider("key") })),
+    /recaptcha-error/,
+  ],
+  [POPUP, "auth", (sdk) => sdk.signInWithPopup(sdk.getAuth(), new sdk.GoogleAuthProvider()), /not built/],
+  [POPUP, "auth", (sdk) => sdk.signInWithRedirect(sdk.getAuth(), new sdk.GoogleAuthProvider()), /not built/],
+  [
+    "Phone sign-in",
+    "auth",
+    (sdk) => new sdk.RecaptchaVerifier(sdk.getAuth(), document.body, { size: "invisible" }).verify(),
+    /^auth\//,
+  ],
+];
+
+function failureOf(page, entry, call) {
+  return page.evaluate(`(async () => {
+    await import("/sdk.js");
+    const sdk = await import("firebase/${entry}");
+    return (${call})(sdk).then(() => "no failure", (error) => error.code + " " + error.message);
+  })()`);
+}
+
+for (const [service, entry, call, expected] of CALLS) {
+  test(`${service}: ${String(call).replace(/^\(sdk\) => |sdk\./g, "")}`, async (t) => {
+    const page = await openPage(t, (await startSandbox(t)).app);
+    assert.match(await failureOf(page, entry, call), expected);
+    await page.log.waitFor(new RegExp(`^error: \\[firebowl\\] ${service} is not built`));
+  });
+}
+
+test("the Database's long polling stays local, and stops", async (t) => {
+  const page = await openPage(t, (await startSandbox(t)).app);
+  await page.evaluate(async () => {
+    await import("/sdk.js");
+    const { forceLongPolling, getDatabase, onValue, ref } = await import("firebase/database");
+    forceLongPolling();
+    onValue(ref(getDatabase()), () => undefined);
+  });
+  await page.log.waitFor(/FIREBASE WARNING: Realtime Database is not built/);
+});
+
+test("the Database stays local in a module worker, where its SDK is evaluated before the worker's code", async (t) => {
+  const worker = `
+    import { initializeApp } from "firebase/app";
+    import { getDatabase, ref, set } from "firebase/database";
+    import { config } from "./config.js";
+    set(ref(getDatabase(initializeApp(config)), "a"), 1).catch((error) => console.log("Refused:", error.message));`;
+  const page = await openPage(t, (await startSandbox(t, { files: { "public/worker.js": worker } })).app);
+  await page.evaluate(() => void new Worker("worker.js", { type: "module" }));
+  await page.log.waitFor(/Refused: .*not built/);
+});
+
+test("Storage URLs in markup and on elements stay local", async (t) => {
+  const url = "https://firebasestorage.googleapis.com/v0/b/orchard-7c1d9.firebasestorage.app/o/pear.png?alt=media";
+  const files = { "public/index.html": `<img src="${url}"><a href="${url}">Open</a>` };
+  const { app } = await startSandbox(t, { files });
+  const page = await openPage(t, app);
+  const sources = await page.evaluate(async (url) => {
+    const images = [document.images[0], Object.assign(new Image(), { src: url }), new Image()];
+    images[2].setAttribute("src", url);
+    await Promise.allSettled(images.map((image) => image.decode()));
+    return images.map((image) => image.src);
+  }, url);
+  assert.deepEqual(sources, Array(3).fill(url.replace("https://", `${app}/__firebowl/`)));
+
+  await page.getByRole("link").click();
+  await page.getByText("Cloud Storage is not built").waitFor();
+});
+
+test("an installation is registered, renewed and deleted locally", async (t) => {
+  const page = await openPage(t, (await startSandbox(t)).app);
+  const [ids, tokens] = await page.evaluate(async () => {
+    await import("/sdk.js");
+    const { deleteInstallations, getId, getInstallations, getToken } = await import("firebase/installations");
+    const installations = getInstallations();
+    const ids = [await getId(installations)];
+    const tokens = [await getToken(installations), await getToken(installations, true)];
+    await deleteInstallations(installations);
+    return [[...ids, await getId(installations)], tokens];
+  });
+  assert.equal(new Set([...ids, ...tokens].filter(Boolean)).size, 4);
+  assert.deepEqual(page.log.matching(/^(uncaught|error)/), []);
+});
+
+test("a service that --only left out is refused, and the error says why", async (t) => {
+  const page = await openPage(t, (await startSandbox(t, { args: ["--only", "hosting,firestore"] })).app);
+  assert.match(await failureOf(page, "auth", (sdk) => sdk.signInAnonymously(sdk.getAuth())), /Auth was left out by --only/);
+});
