@@ -36,6 +36,9 @@ pub(crate) enum Command {
         #[arg(required = true, trailing_var_arg = true, value_name = "CMD")]
         command: Vec<OsString>,
     },
+    /// Check and test Security Rules
+    #[command(subcommand)]
+    Rules(crate::rules::Command),
     /// `dev`, under the Firebase CLI's name
     #[command(name = "emulators:start")]
     EmulatorsStart {

@@ -2,6 +2,7 @@
 
 mod args;
 mod platform;
+mod rules;
 mod run;
 mod terminal;
 
@@ -27,12 +28,15 @@ fn main() -> ExitCode {
 
 /// Runs a command and gives its exit status.
 fn dispatch(Cli { global, command }: Cli, terminal: &Terminal) -> Result<u8, Failure> {
-    let run = |mode, flags, folder, program| run::run(run::Request { mode, global, flags, folder, program }, terminal);
+    let run = |global, mode, flags, folder, program| {
+        run::run(run::Request { mode, global, flags, folder, program }, terminal)
+    };
     match command {
-        Command::Dev { flags, dir, command } => run(Mode::Dev, flags, dir, Program::from_words(command)),
-        Command::Exec { flags, command } => run(Mode::Exec, flags, None, Program::from_words(command)),
-        Command::EmulatorsStart { flags } => run(Mode::Dev, flags, None, None),
-        Command::EmulatorsExec { flags, script } => run(Mode::Exec, flags, None, Some(Program::Shell(script))),
+        Command::Dev { flags, dir, command } => run(global, Mode::Dev, flags, dir, Program::from_words(command)),
+        Command::Exec { flags, command } => run(global, Mode::Exec, flags, None, Program::from_words(command)),
+        Command::EmulatorsStart { flags } => run(global, Mode::Dev, flags, None, None),
+        Command::EmulatorsExec { flags, script } => run(global, Mode::Exec, flags, None, Some(Program::Shell(script))),
+        Command::Rules(command) => rules::run(command, global),
         Command::Export { .. } => {
             Err(Problem::new("export is not supported yet, so nothing was written", "data lasts for one run").into())
         }

@@ -16,6 +16,7 @@ mod request;
 mod ruleset;
 mod source;
 mod syntax;
+pub mod test_api;
 mod value;
 
 pub use check::Service;

@@ -12,42 +12,60 @@ use crate::value::{Map, Value};
 
 pub(crate) fn report(ruleset: &Ruleset) -> Json {
     let file = json!({ "name": ruleset.source.name, "content": ruleset.source.text });
-    object([("rules", json!({ "files": [file] })), ("report", expression_report(ruleset, &ruleset.coverage))])
+    proto_object([
+        ("rules", json!({ "files": [file] })),
+        ("report", expression_report(ruleset, &ruleset.coverage, false)),
+    ])
 }
 
-pub(crate) fn expression_report(ruleset: &Ruleset, coverage: &Coverage) -> Json {
-    roots(&ruleset.program).into_iter().map(|root| node(root, coverage, &ruleset.source)).collect()
+pub(crate) fn expression_report(ruleset: &Ruleset, coverage: &Coverage, only_visited: bool) -> Json {
+    Reporter { coverage, source: &ruleset.source, only_visited }.nodes(roots(&ruleset.program))
 }
 
-/// Like proto JSON, it leaves out empty lists. Unlike `json!`, it does not copy its parts.
-fn object<const N: usize>(fields: [(&str, Json); N]) -> Json {
-    let kept = fields.into_iter().filter(|(_, value)| value.as_array().is_none_or(|items| !items.is_empty()));
+/// Like proto JSON, it leaves out nulls and empty lists. Unlike `json!`, it does not copy its parts.
+pub(crate) fn proto_object<const N: usize>(fields: [(&str, Json); N]) -> Json {
+    let kept = fields
+        .into_iter()
+        .filter(|(_, value)| !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty()));
     Json::Object(kept.map(|(name, value)| (name.to_owned(), value)).collect())
 }
 
-fn node(expr: &Expr, coverage: &Coverage, source: &Source) -> Json {
-    let count = |(outcome, count): (Option<Outcome>, u64)| {
+struct Reporter<'a> {
+    coverage: &'a Coverage,
+    source: &'a Source,
+    only_visited: bool,
+}
+
+impl Reporter<'_> {
+    fn nodes<'a>(&self, exprs: impl IntoIterator<Item = &'a Expr>) -> Json {
+        let tallies = exprs.into_iter().map(|expr| (expr, self.coverage.tally(expr)));
+        let node = |(expr, tally): (&Expr, Vec<_>)| {
+            proto_object([
+                ("sourcePosition", self.source.position_json(expr.span)),
+                ("values", tally.into_iter().map(|(outcome, count)| self.count(expr, outcome, count)).collect()),
+                ("children", self.nodes(operands(expr))),
+            ])
+        };
+        tallies.filter(|(_, tally)| !self.only_visited || !tally.is_empty()).map(node).collect()
+    }
+
+    fn count(&self, expr: &Expr, outcome: Option<Outcome>, count: u64) -> Json {
         let value = match outcome {
             None => json!({}),
             Some(Ok(value)) => encode(&value),
             Some(Err(fault)) => {
-                let position = source.position_json(fault.0.origin.unwrap_or(expr.span));
+                let position = self.source.position_json(fault.0.origin.unwrap_or(expr.span));
                 json!({ "undefined": { "sourcePosition": position, "causeMessage": fault.0.message } })
             }
         };
-        object([("value", value), ("count", count.into())])
-    };
-    object([
-        ("sourcePosition", source.position_json(expr.span)),
-        ("values", coverage.tally(expr).into_iter().map(count).collect()),
-        ("children", operands(expr).map(|operand| node(operand, coverage, source)).collect()),
-    ])
+        proto_object([("value", value), ("count", count.into())])
+    }
 }
 
 fn encode(value: &Value) -> Json {
-    let list = |items: &[Value]| object([("values", items.iter().map(encode).collect())]);
+    let list = |items: &[Value]| proto_object([("values", items.iter().map(encode).collect())]);
     let (tag, content) = match value {
-        Value::Null => ("nullValue", Json::Null),
+        Value::Null => return json!({ "nullValue": null }),
         Value::Bool(truth) => ("boolValue", (*truth).into()),
         Value::Int(int) => ("intValue", int.to_string().into()),
         Value::Float(float) if float.is_finite() => ("floatValue", (*float).into()),
@@ -58,21 +76,23 @@ fn encode(value: &Value) -> Json {
         Value::Set(set) => ("setValue", list(set.items())),
         Value::Vector(floats) => ("vectorValue", list(&floats.iter().copied().map(Value::Float).collect::<Vec<_>>())),
         Value::Map(map) => ("mapValue", fields(map)),
-        Value::MapDiff(diff) => ("mapDiffValue", object([("left", fields(&diff.new)), ("right", fields(&diff.old))])),
+        Value::MapDiff(diff) => {
+            ("mapDiffValue", proto_object([("left", fields(&diff.new)), ("right", fields(&diff.old))]))
+        }
         Value::Timestamp(time) => ("timestampValue", time.to_string().into()),
         Value::Duration(duration) => ("durationValue", duration.to_string().into()),
         Value::LatLng { latitude, longitude } => {
             ("latlngValue", json!({ "latitude": latitude, "longitude": longitude }))
         }
         Value::Path(path) => {
-            ("pathValue", object([("segments", path.segments().map(|id| json!({ "simple": id })).collect())]))
+            ("pathValue", proto_object([("segments", path.segments().map(|id| json!({ "simple": id })).collect())]))
         }
         Value::Constraint(constraint) => ("constraintValue", json!({ "description": constraint.to_string() })),
     };
-    object([(tag, content)])
+    proto_object([(tag, content)])
 }
 
 fn fields(map: &Map) -> Json {
     let entries: Object<_, _> = map.entries().iter().map(|(key, value)| (key.to_string(), encode(value))).collect();
-    if entries.is_empty() { json!({}) } else { object([("fields", Json::Object(entries))]) }
+    if entries.is_empty() { json!({}) } else { proto_object([("fields", Json::Object(entries))]) }
 }

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 use parking_lot::Mutex;
 
 pub(crate) use html::page;
-pub(crate) use json::report;
+pub(crate) use json::{expression_report, proto_object, report};
 
 use crate::check::Program;
 use crate::fault::Outcome;

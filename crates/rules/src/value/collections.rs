@@ -114,15 +114,17 @@ impl MapDiff {
     }
 
     pub(crate) fn changed(&self) -> impl Iterator<Item = Value> {
-        self.shared().filter_map(|(key, same)| (!same).then(|| Value::String(key.clone())))
+        self.shared(false)
     }
 
     pub(crate) fn unchanged(&self) -> impl Iterator<Item = Value> {
-        self.shared().filter_map(|(key, same)| same.then(|| Value::String(key.clone())))
+        self.shared(true)
     }
 
-    fn shared(&self) -> impl Iterator<Item = (&Arc<str>, bool)> {
-        self.new.entries().iter().filter_map(|(key, new)| Some((key, new.loose_order(self.old.get(key)?).is_eq())))
+    fn shared(&self, same: bool) -> impl Iterator<Item = Value> {
+        let wanted =
+            move |(key, new): &&Entry| self.old.get(key).is_some_and(|old| new.loose_order(old).is_eq() == same);
+        self.new.entries().iter().filter(wanted).map(|(key, _)| Value::String(key.clone()))
     }
 }
 
