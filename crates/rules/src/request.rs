@@ -122,5 +122,5 @@ pub struct Lookup<'a> {
 /// A denied request leaves it as it was, so that the same budget then explains the denial.
 #[derive(Debug, Clone, Default)]
 pub struct LookupBudget {
-    pub(crate) seen: Vec<(Path, bool)>,
+    pub(crate) seen: Vec<Path>,
 }

@@ -10,4 +10,5 @@ mod discovery;
 mod indexes;
 mod ports;
 mod projects;
+mod rules;
 mod support;

@@ -4,7 +4,7 @@ use super::{Checker, Service};
 use crate::issue::{Gravity, suggest};
 use crate::library::{self, NAMESPACES, regex};
 use crate::syntax::{Expr, Kind, LookupFunction, Name, SegmentKind, Side};
-use crate::value::Value;
+use crate::value::{Value, shorten};
 
 const FIRESTORE_LOOKUPS: &[LookupFunction] = &[
     LookupFunction { name: "get", wants_fields: true, after: false },
@@ -107,7 +107,7 @@ impl Checker {
                 self.report(Gravity::Broken, name, "unknown variable `{}`", hint);
             }
         }
-        Kind::Broken(format!("Variable {} is not defined.", name.text))
+        Kind::Broken(format!("Variable {} is not defined.", shorten(&name.text)))
     }
 
     fn call(&mut self, name: &Name, given: usize) -> Kind {
@@ -140,7 +140,7 @@ impl Checker {
             let hint = suggest(&name.text, library::methods().map(|builtin| builtin.name()), otherwise);
             return self.not_found(name, "no type has a method `{}`", hint);
         };
-        if let ("matches" | "split" | "replace", Some(Expr { kind: Kind::Literal(Value::String(pattern)), span, .. })) =
+        if let ("matches" | "split", Some(Expr { kind: Kind::Literal(Value::String(pattern)), span, .. })) =
             (builtin.name(), arguments.first())
             && let Err(reason) = regex::parse(pattern)
         {

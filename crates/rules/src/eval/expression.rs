@@ -190,7 +190,8 @@ impl Evaluator<'_> {
                     Some(Value::Int(int)) => Ok(Some(*int)),
                     Some(other) => Err(Fault::wrong_type(other, "int")),
                 };
-                operators::slice(object, bound(bounds.first().filter(|_| from))?, bound(bounds.last().filter(|_| to))?)
+                let (from, to) = (bound(bounds.first().filter(|_| from))?, bound(bounds.last().filter(|_| to))?);
+                self.work.copy(operators::slice(object, from, to)?)
             }
             _ => Err(malformed()),
         }

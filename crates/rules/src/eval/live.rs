@@ -51,6 +51,8 @@ fn prove(ruleset: &Ruleset, query: &Query, world: &mut Live<'_>, observers: &mut
         if let Some(tracer) = observers.tracer.as_mut().filter(|_| cases.len() > 1) {
             tracer.begin_case(case);
         }
+        // Each case looks up documents as one operation of a batch does.
+        world.earlier_lookups = world.budget.seen.len();
         world.stored.take();
         let named: Vec<&str> = case.document().into_iter().flat_map(Path::segments).collect();
         let target = if let Some(document) = case.document() {
@@ -83,8 +85,8 @@ struct Live<'a> {
     subject: Subject,
     stored: OnceCell<Option<Map>>,
     incoming: OnceCell<Option<Map>>,
-    /// The documents that `get` has given, by their place in the budget.
-    fetched: Vec<(usize, Value)>,
+    /// The documents that `get` has given, by their place in the budget and whether it was `getAfter`.
+    fetched: Vec<((usize, bool), Value)>,
 }
 
 impl Live<'_> {
@@ -118,19 +120,25 @@ impl Live<'_> {
         })
     }
 
-    /// Gives the lookup's place in the budget. A repeat is free.
-    fn admit(&mut self, path: &Path, after: bool) -> Outcome<usize> {
+    /// The document that a query names counts as a lookup, once the rules read it or any other.
+    fn admit_subject(&mut self) -> Outcome<()> {
+        let Subject::Named(path) = &self.subject else { return Ok(()) };
+        self.admit(&path.clone()).map(drop)
+    }
+
+    /// Gives the lookup's place in the budget. A repeat is free, even of the state after the commit.
+    fn admit(&mut self, path: &Path) -> Outcome<usize> {
         let seen = &mut self.budget.seen;
-        if let Some(place) = seen.iter().position(|earlier| earlier.1 == after && earlier.0 == *path) {
+        if let Some(place) = seen.iter().position(|earlier| earlier == path) {
             return Ok(place);
         }
         let own_limit = if self.service == Service::Storage { limits::STORAGE_LOOKUPS } else { limits::LOOKUPS };
         let (limit, scope) = if seen.len() - self.earlier_lookups == own_limit {
             (own_limit, "request")
         } else if seen.len() == limits::BATCH_LOOKUPS {
-            (limits::BATCH_LOOKUPS, "batch or transaction")
+            (limits::BATCH_LOOKUPS, "batch, transaction or query")
         } else {
-            seen.push((path.clone(), after));
+            seen.push(path.clone());
             return Ok(seen.len() - 1);
         };
         Err(Fault::error(format!("Rules may look up at most {limit} documents for one {scope}.")))
@@ -160,6 +168,7 @@ impl World for Live<'_> {
     }
 
     fn resource(&mut self) -> Outcome {
+        self.admit_subject()?;
         self.document(Side::Stored)
     }
 
@@ -168,6 +177,7 @@ impl World for Live<'_> {
             Side::Stored => Fault::error("Null value error. The document does not exist, so resource is null."),
             Side::Incoming => Fault::error("Null value error. A delete has no request.resource."),
         };
+        self.admit_subject()?;
         self.fields(side)?.cloned().map(Value::Map).ok_or_else(absent)
     }
 
@@ -181,7 +191,8 @@ impl World for Live<'_> {
                 Brief(&Value::Path(path.clone()))
             ))
         })?;
-        let place = self.admit(path, function.after)?;
+        self.admit_subject()?;
+        let place = (self.admit(path)?, function.after);
         // No document has a slash in its id, and a rule's path must not reach another one through it.
         let can_exist = lookup.segments.iter().all(|segment| !segment.contains('/'));
         if !function.wants_fields {

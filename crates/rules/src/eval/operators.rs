@@ -137,6 +137,9 @@ fn element<T>(items: &[T], index: i64) -> Outcome<&T> {
 
 /// Both the first index and the one before `to` must exist, so `[0:0]` is an error and `[1:1]` may not be.
 fn part<T>(items: &[T], from: Option<i64>, to: Option<i64>) -> Outcome<&[T]> {
+    if from.is_none() && to.is_none() {
+        return Ok(items);
+    }
     let (from, to) = (from.unwrap_or(0), to.unwrap_or(items.len() as i64));
     element(items, from)?;
     element(items, to.saturating_sub(1))?;

@@ -13,7 +13,7 @@ pub(crate) use time::{duration, timestamp};
 
 use crate::fault::{FailureKind, Fault, Outcome};
 use crate::limits;
-use crate::value::Value;
+use crate::value::{Value, shorten};
 
 pub(crate) const NAMESPACES: &[&str] = &["duration", "hashing", "latlng", "math", "timestamp"];
 
@@ -51,11 +51,11 @@ pub(crate) fn methods() -> impl Iterator<Item = &'static Builtin> {
 }
 
 pub(crate) fn not_found(name: &str) -> String {
-    format!("Function not found error: Name: [{name}].")
+    format!("Function not found error: Name: [{}].", shorten(name))
 }
 
 pub(crate) fn wrong_arity(name: &str, arity: usize, given: usize) -> String {
-    format!("Incorrect number of arguments to {name}. Received: {given}. Expected: {arity}.")
+    format!("Incorrect number of arguments to {}. Received: {given}. Expected: {arity}.", shorten(name))
 }
 
 impl Builtin {
@@ -75,7 +75,8 @@ impl Builtin {
     }
 
     pub(crate) fn call(&self, arguments: &[Value], work: &mut Work<'_>) -> Outcome {
-        (self.run)(arguments, work).unwrap_or_else(|| Err(self.mismatch(arguments)))
+        let result = (self.run)(arguments, work).unwrap_or_else(|| Err(self.mismatch(arguments)))?;
+        work.copy(result)
     }
 
     fn mismatch(&self, arguments: &[Value]) -> Fault {
@@ -92,7 +93,7 @@ impl Builtin {
     }
 }
 
-/// What is left of [`limits::WORK_BYTES`]. Whatever can build more than it was given pays from it.
+/// What is left of [`limits::WORK_BYTES`].
 pub(crate) struct Work<'a> {
     left: usize,
     regexes: &'a regex::Cache,
@@ -110,6 +111,21 @@ impl<'a> Work<'a> {
         Ok(())
     }
 
+    /// Pays for a value whose elements were paid for before.
+    pub(crate) fn copy(&mut self, value: Value) -> Outcome {
+        let bytes = match &value {
+            Value::String(text) => text.len(),
+            Value::Bytes(bytes) => bytes.len(),
+            Value::List(items) => size_of_val(&**items),
+            Value::Set(set) => size_of_val(set.items()),
+            Value::Path(path) => size_of_val(path.as_slice()),
+            Value::Vector(floats) => size_of_val(&**floats),
+            _ => 0,
+        };
+        self.spend(bytes).map(|()| value)
+    }
+
+    /// Pays for a value and all that it holds, since it may hold one element many times.
     pub(crate) fn keep(&mut self, value: Value) -> Outcome {
         self.spend(value.weight(self.left).unwrap_or(usize::MAX)).map(|()| value)
     }

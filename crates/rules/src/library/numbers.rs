@@ -5,7 +5,7 @@ use crate::fault::{Fault, Outcome};
 use crate::value::Brief;
 use crate::value::Value::{self, Bool, Float, Int, LatLng, String as Text};
 
-const EARTH_RADIUS_METRES: f64 = 6_371_010.0;
+const EARTH_RADIUS_METRES: f64 = 6_371_009.0;
 
 pub(super) const BUILTINS: &[Builtin] = &[
     function(

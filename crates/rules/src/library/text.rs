@@ -51,11 +51,11 @@ pub(super) const BUILTINS: &[Builtin] = &[
         "bytes",
         "toBase64",
         &[],
-        takes! { work,
-            [Bytes(bytes)] => work.keep(base64::engine::general_purpose::URL_SAFE.encode(bytes).into()),
+        takes! { _,
+            [Bytes(bytes)] => Ok(base64::engine::general_purpose::URL_SAFE.encode(bytes).into()),
         },
     ),
-    method("bytes", "toHexString", &[], takes! { work, [Bytes(bytes)] => work.keep(hex(bytes).into()) }),
+    method("bytes", "toHexString", &[], takes! { _, [Bytes(bytes)] => Ok(hex(bytes).into()) }),
     function("hashing.md5", &["bytes"], |input, work| hash(input, work, |bytes| Md5::digest(bytes).to_vec())),
     function("hashing.sha256", &["bytes"], |input, work| hash(input, work, |bytes| Sha256::digest(bytes).to_vec())),
     function("hashing.crc32", &["bytes"], |input, work| hash(input, work, |bytes| checksum(&CRC32, bytes))),
@@ -64,7 +64,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
         "path",
         &["string"],
         takes! { work,
-            [Text(text)] => parse_path(text).and_then(|path| work.keep(Value::Path(path))),
+            [Text(text)] => parse_path(text, work),
         },
     ),
     method("path", "bind", &["map"], takes! { work, [Value::Path(path), Value::Map(map)] => bind(path, map, work) }),
@@ -110,10 +110,11 @@ fn hash(input: &[Value], work: &mut Work<'_>, digest: fn(&[u8]) -> Vec<u8>) -> O
     Some(work.spend(bytes.len()).map(|()| Bytes(digest(bytes).into())))
 }
 
-fn parse_path(text: &str) -> Outcome<Path> {
+fn parse_path(text: &str, work: &mut Work<'_>) -> Outcome {
     let invalid = |reason| Fault::error(format!("Invalid Path Template {}. {reason}.", shorten(text)));
     let mut path = PathBuilder::default();
     for segment in text.strip_prefix('/').unwrap_or(text).split('/') {
+        work.spend(segment.len() + size_of::<Value>())?;
         if segment.is_empty() {
             return Err(invalid("Empty segment is not allowed"));
         } else if let Some(variable) = segment.strip_prefix('{') {
@@ -123,7 +124,7 @@ fn parse_path(text: &str) -> Outcome<Path> {
             path.push(decode_segment(segment));
         }
     }
-    Ok(path.finish())
+    Ok(Value::Path(path.finish()))
 }
 
 /// A variable that the map does not name is dropped.

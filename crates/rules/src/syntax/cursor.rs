@@ -7,8 +7,9 @@ use crate::value::shorten;
 
 pub(super) type Parsed<T> = Result<T, Box<Finding>>;
 
-const KEYWORDS: &[&str] =
-    &["allow", "false", "function", "if", "in", "is", "let", "match", "null", "return", "service", "true"];
+/// With the words that Firebase reserves and does not use.
+const KEYWORDS: &str = "allow arguments break case continue default do else extends false for function goto if import \
+    in is let match not null package return rules_version service switch true var while";
 
 pub(super) struct Cursor<'a> {
     text: &'a str,
@@ -101,7 +102,11 @@ impl<'a> Cursor<'a> {
     }
 
     pub(super) fn name(&mut self, what: &str, hint: &str) -> Parsed<Name> {
-        if KEYWORDS.contains(&self.word()) { self.unexpected(what, hint) } else { self.any_name(what, hint) }
+        let word = self.word();
+        if KEYWORDS.split(' ').any(|keyword| keyword == word) {
+            return refuse(self.next_span(), format!("expected {what}, found the reserved word `{word}`"), hint);
+        }
+        self.any_name(what, hint)
     }
 
     pub(super) fn next_span(&self) -> Span {

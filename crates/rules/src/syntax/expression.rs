@@ -159,8 +159,12 @@ impl Parser<'_, '_> {
     fn member(&mut self, children: &mut Vec<Tree>) -> Parsed<Kind> {
         let name =
             self.cursor.any_name("a field or a method", "for a field with an unusual name, write `map['name']`")?;
-        if &*name.text == "service" {
-            return refuse(name.span, "Firebase reserves the word `service`, even after a dot", "write `['service']`");
+        if let word @ ("service" | "rules_version") = &*name.text {
+            return refuse(
+                name.span,
+                format!("Firebase reserves `{word}`, even after a dot"),
+                format!("write `['{word}']`"),
+            );
         } else if !self.cursor.eat("(") {
             return Ok(Kind::Member(name));
         }
@@ -219,23 +223,24 @@ impl Parser<'_, '_> {
         let cursor = &mut *self.cursor;
         if literal::at_number(cursor) {
             return literal::number(cursor).map(Some);
-        } else if cursor.rest().strip_prefix('b').unwrap_or(cursor.rest()).starts_with(['\'', '"']) {
+        } else if cursor.rest().strip_prefix(['b', 'B']).unwrap_or(cursor.rest()).starts_with(['\'', '"']) {
             return literal::quoted(cursor).map(Some);
         }
         let words = [("true", Value::Bool(true)), ("false", Value::Bool(false)), ("null", Value::Null)];
         Ok(words.into_iter().find(|(word, _)| cursor.eat(word)).map(|(_, value)| value))
     }
 
-    /// Arguments, a list's items or a map's entries. Only arguments may not end with a comma.
+    /// Arguments, a list's items or a map's entries. They may end with a comma.
     fn items(&mut self, close: &str, items: &mut Vec<Tree>) -> Parsed<()> {
-        let mut more = !self.cursor.at(close);
-        while more {
+        while !self.cursor.at(close) {
             items.push(self.inner()?);
             if close == "}" {
                 self.cursor.expect(":", "a map is written `{'key': value}`")?;
                 items.push(self.inner()?);
             }
-            more = self.cursor.eat(",") && (close == ")" || !self.cursor.at(close));
+            if !self.cursor.eat(",") {
+                break;
+            }
         }
         self.cursor.expect(close, "close the bracket, or add the missing comma")
     }

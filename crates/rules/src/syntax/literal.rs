@@ -25,7 +25,7 @@ pub(super) fn number(cursor: &mut Cursor<'_>) -> Parsed<Value> {
 /// A string, or with a `b` in front, bytes.
 pub(super) fn quoted(cursor: &mut Cursor<'_>) -> Parsed<Value> {
     let start = cursor.offset;
-    let is_bytes = !cursor.take_while(|c| c == 'b').is_empty();
+    let is_bytes = !cursor.take_while(|c| c == 'b' || c == 'B').is_empty();
     let quote = cursor.take(1);
     // Bytes, or UTF-16 units, since two escapes may spell one character.
     let mut units: Vec<u16> = Vec::new();

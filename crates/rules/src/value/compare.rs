@@ -12,7 +12,7 @@ impl PartialEq for Value {
             (Self::List(a), Self::List(b)) => **a == **b,
             (Self::Map(a), Self::Map(b)) => a.entries() == b.entries(),
             (Self::Set(_), Self::Set(_)) => self.loose_order(other).is_eq(),
-            (Self::Constraint(_), _) => false,
+            (Self::Constraint(_) | Self::MapDiff(_), _) => false,
             _ => self.strict_order(other).is_eq(),
         }
     }
