@@ -1,8 +1,10 @@
 //! Every service's state per project, and the one path that each request takes.
 
 mod auth;
+mod caller;
 mod clock;
 mod event;
+pub mod firestore;
 mod project;
 mod rules;
 
@@ -12,7 +14,8 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 
 pub use crate::auth::AuthService;
-pub use crate::clock::Clock;
+pub use crate::caller::{BadToken, Caller, User, is_admin_token};
+pub use crate::clock::{Clock, Sleep};
 pub use crate::event::{Denial, Event, RulesStatus};
 pub use crate::project::Project;
 pub use crate::rules::{RulesError, RulesFile};
@@ -27,18 +30,24 @@ pub struct Options {
 pub struct Sandbox {
     shared: Arc<Shared>,
     projects: RwLock<BTreeMap<String, Arc<Project>>>,
+    tokens: caller::Tokens,
 }
 
 /// What every project of a sandbox has in common.
 struct Shared {
     options: Options,
     events: event::Subscribers,
+    firestore: firestore::Folder,
 }
 
 impl Sandbox {
     pub fn new(options: Options) -> Self {
-        let shared = Arc::new(Shared { options, events: event::Subscribers::default() });
-        Self { shared, projects: RwLock::default() }
+        let shared = Arc::new(Shared {
+            options,
+            events: event::Subscribers::default(),
+            firestore: firestore::Folder::default(),
+        });
+        Self { shared, projects: RwLock::default(), tokens: caller::Tokens::default() }
     }
 
     pub fn options(&self) -> &Options {
@@ -71,16 +80,7 @@ impl Sandbox {
         self.shared.events.add(subscriber);
     }
 
-    /// Sets the folder's rules for one database id, in every project, and checks live listeners again.
-    /// Broken rules leave the last good ones in force. Either outcome is also an [`Event::Rules`].
-    pub fn load_firestore_rules(&self, database: &str, file: RulesFile) -> Result<(), RulesError> {
-        let status = RulesStatus { database: database.to_owned(), file: file.name, hash: None, error: None };
-        self.shared.events.emit(&Event::Rules(status));
-        Ok(())
-    }
-
-    /// The state of each rules file of the folder.
-    pub fn rules_status(&self) -> Vec<RulesStatus> {
-        Vec::new()
+    pub fn live_projects(&self) -> Vec<Arc<Project>> {
+        self.projects.read().values().cloned().collect()
     }
 }

@@ -1,16 +1,22 @@
 use std::sync::Arc;
 
+use crate::firestore::FirestoreService;
 use crate::{AuthService, Shared};
 
 /// One project's data, in every service.
 pub struct Project {
     id: String,
     auth: AuthService,
+    firestore: FirestoreService,
 }
 
 impl Project {
     pub(crate) fn new(id: &str, shared: &Arc<Shared>) -> Self {
-        Self { id: id.to_owned(), auth: AuthService::new(id, shared.clone()) }
+        Self {
+            id: id.to_owned(),
+            auth: AuthService::new(id, shared.clone()),
+            firestore: FirestoreService::new(id, shared.clone()),
+        }
     }
 
     pub fn id(&self) -> &str {
@@ -19,5 +25,9 @@ impl Project {
 
     pub fn auth(&self) -> &AuthService {
         &self.auth
+    }
+
+    pub fn firestore(&self) -> &FirestoreService {
+        &self.firestore
     }
 }

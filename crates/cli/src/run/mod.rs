@@ -55,7 +55,7 @@ pub(crate) fn run(request: Request, terminal: &Terminal) -> Result<u8, Failure> 
 async fn serve(Request { mode, global, flags, folder, program }: Request, terminal: &Terminal) -> Result<u8, Failure> {
     let project = Project::load(global.search(folder.clone(), flags.settings()?))?;
     banner::print_warnings(&project, terminal);
-    let clock = Clock::new(|| jiff::Timestamp::now().as_microsecond());
+    let clock = Clock::new(|| jiff::Timestamp::now().as_microsecond(), |time| Box::pin(tokio::time::sleep(time)));
     let options = Options { default_project: project.id.clone(), strict: project.settings.strict, clock };
     let sandbox = Arc::new(Sandbox::new(options));
     let mut files = reload::Files::default();

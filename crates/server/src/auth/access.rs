@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
-use firebowl_sandbox::{Project, Sandbox};
+use firebowl_sandbox::{Project, Sandbox, is_admin_token};
 
 use super::route::Route;
 use super::{ApiError, Fields, Handler};
@@ -46,13 +46,12 @@ fn target(sandbox: &Sandbox, fields: &Fields) -> Result<Arc<Project>, ApiError> 
     Ok(fields.filled("targetProjectId")?.map_or_else(|| sandbox.default_project(), |id| sandbox.project(id)))
 }
 
-/// Admin SDKs send `Bearer owner`. A real Google access token, which starts with `ya29.`, is taken on trust too.
 fn is_admin(head: &Parts) -> Result<bool, ApiError> {
     let credential = head.headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     let Some((_, token)) = credential.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) else {
         return Ok(false);
     };
-    if !token.eq_ignore_ascii_case("owner") && !token.starts_with("ya29.") {
+    if !is_admin_token(token) {
         return Err(ApiError::InvalidCredential);
     }
     check_admin_allowed(head)?;

@@ -13,7 +13,11 @@ use crate::AdminRefused;
 const V1: &str = "/identitytoolkit.googleapis.com/v1";
 
 fn sandbox(strict: bool) -> Arc<Sandbox> {
-    Arc::new(Sandbox::new(Options { default_project: "demo".to_owned(), strict, clock: Clock::new(|| 1 << 50) }))
+    Arc::new(Sandbox::new(Options {
+        default_project: "demo".to_owned(),
+        strict,
+        clock: Clock::new(|| 1 << 50, |_| Box::pin(async {})),
+    }))
 }
 
 fn request(method: &str, path: &str, body: &Value) -> Request<Body> {

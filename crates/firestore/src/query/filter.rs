@@ -1,0 +1,139 @@
+//! Filters, and their disjunctive normal form.
+
+use crate::{Error, FieldPath, OwnedValue, Result, Value, limits, require};
+
+#[derive(Debug, Clone)]
+pub enum Filter {
+    And(Vec<Filter>),
+    Or(Vec<Filter>),
+    Field(FieldFilter),
+}
+
+#[derive(Debug, Clone)]
+pub struct FieldFilter {
+    pub field: FieldPath,
+    pub operator: Operator,
+    pub value: OwnedValue,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Operator {
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    /// Never true of null or NaN.
+    Equal,
+    NotEqual,
+    /// `IS_NULL` and `IS_NAN`, with that value as the operand.
+    Is,
+    IsNot,
+    In,
+    NotIn,
+    ArrayContains,
+    ArrayContainsAny,
+}
+
+impl Operator {
+    pub(crate) fn is_inequality(self) -> bool {
+        self.is_negation() || matches!(self, Self::Less | Self::LessOrEqual | Self::Greater | Self::GreaterOrEqual)
+    }
+
+    fn is_negation(self) -> bool {
+        matches!(self, Self::NotEqual | Self::IsNot | Self::NotIn)
+    }
+}
+
+#[derive(Default)]
+struct Census {
+    filters: usize,
+    negations: usize,
+    has_not_in: bool,
+    has_alternatives: bool,
+}
+
+pub(super) fn normalize(filter: Option<&Filter>, orders: usize) -> Result<Vec<Vec<FieldFilter>>> {
+    let mut census = Census::default();
+    let count = filter.map_or(Ok(1), |filter| census.count(filter))?;
+    let (filters, limit) = (census.filters, limits::FILTERS_AND_ORDERS);
+    require!(
+        filters + orders <= limit,
+        "The query may not have more than {limit} filters + sort orders + ancestor total. Currently there are \
+         {filters} filters and {orders} sort orders."
+    );
+    require!(
+        census.negations <= 1,
+        "Only a single 'NOT_EQUAL', 'NOT_IN', 'IS_NOT_NAN', or 'IS_NOT_NULL' filter allowed per query."
+    );
+    require!(
+        !(census.has_not_in && census.has_alternatives),
+        "'NOT_IN' cannot be used in the same query with 'IN', 'ARRAY_CONTAINS_ANY' or 'OR'."
+    );
+    let limit = limits::DISJUNCTIONS;
+    require!(
+        count <= limit,
+        "Too many disjunctions after normalization. Result had {count} disjunctions which is more than the maximum of \
+         {limit}"
+    );
+
+    let disjunctions = filter.map_or_else(|| vec![Vec::new()], expand);
+    for filters in &disjunctions {
+        let contains = filters.iter().filter(|filter| filter.operator == Operator::ArrayContains).count();
+        require!(contains <= 1, "A maximum of 1 'ARRAY_CONTAINS' filter is allowed per disjunction.");
+    }
+    Ok(disjunctions)
+}
+
+impl Census {
+    /// How many disjunctions `filter` expands to.
+    fn count(&mut self, filter: &Filter) -> Result<usize> {
+        match filter {
+            Filter::And(all) => all.iter().try_fold(1, |total: usize, it| Ok(total.saturating_mul(self.count(it)?))),
+            Filter::Or(any) => {
+                self.has_alternatives |= any.len() > 1;
+                let total = any.iter().try_fold(0, |total: usize, it| Ok(total.saturating_add(self.count(it)?)));
+                total.map(|total| total.max(1))
+            }
+            Filter::Field(filter) => {
+                self.filters += 1;
+                self.negations += usize::from(filter.operator.is_negation());
+                let (name, limit) = match filter.operator {
+                    Operator::In => ("IN", limits::DISJUNCTIONS),
+                    Operator::ArrayContainsAny => ("ARRAY_CONTAINS_ANY", limits::DISJUNCTIONS),
+                    Operator::NotIn => ("NOT_IN", limits::NOT_IN_VALUES),
+                    _ => return Ok(1),
+                };
+                let Value::Array(items) = filter.value.view() else {
+                    return Err(Error::invalid(format!("'{name}' requires an ArrayValue.")));
+                };
+                let count = items.iter().count();
+                require!(count > 0, "'{name}' requires an non-empty ArrayValue.");
+                require!(count <= limit, "'{name}' supports up to {limit} comparison values.");
+                let is_not_in = filter.operator == Operator::NotIn;
+                self.has_not_in |= is_not_in;
+                self.has_alternatives |= !is_not_in;
+                Ok(if is_not_in { 1 } else { count })
+            }
+        }
+    }
+}
+
+fn expand(filter: &Filter) -> Vec<Vec<FieldFilter>> {
+    match filter {
+        Filter::Or(any) if !any.is_empty() => any.iter().flat_map(expand).collect(),
+        Filter::And(all) | Filter::Or(all) => all.iter().map(expand).fold(vec![Vec::new()], |so_far, next| {
+            so_far.iter().flat_map(|left| next.iter().map(|right| [left.as_slice(), right].concat())).collect()
+        }),
+        Filter::Field(filter) => {
+            let (operator, items) = match (filter.operator, filter.value.view()) {
+                (Operator::In, Value::Array(items)) => (Operator::Equal, items),
+                (Operator::ArrayContainsAny, Value::Array(items)) => (Operator::ArrayContains, items),
+                _ => return vec![vec![filter.clone()]],
+            };
+            items
+                .iter()
+                .map(|item| vec![FieldFilter { field: filter.field.clone(), operator, value: item.into() }])
+                .collect()
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Who a request is from.
+
+use std::fmt;
+use std::sync::Arc;
+
+use firebowl_rules::Value;
+use foldhash::HashMap;
+use parking_lot::RwLock;
+use serde_json::Value as Json;
+
+use crate::Sandbox;
+
+/// How many decoded tokens are kept.
+const REMEMBERED: usize = 256;
+
+#[derive(Debug, Clone)]
+pub enum Caller {
+    /// Bypasses the rules.
+    Admin,
+    SignedOut,
+    User(Arc<User>),
+}
+
+#[derive(Debug)]
+pub struct User {
+    uid: String,
+    email: Option<String>,
+    /// Seconds since 1970.
+    expiry: Option<f64>,
+    auth: Value,
+}
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum BadToken {
+    #[error("invalid jwt: {0}. Send a Firebase ID token, or `owner` to act as an admin.")]
+    Malformed(#[from] firebowl_auth::MalformedJwt),
+    #[error("invalid jwt: it has no `sub` claim. A custom token must first be exchanged with signInWithCustomToken.")]
+    NoSubject,
+    #[error("The ID token has expired, which --strict refuses as production does. Refresh it.")]
+    Expired,
+}
+
+/// Decoding a token costs more than checking a typical rule, and a client sends the same one with every request.
+#[derive(Default)]
+pub(crate) struct Tokens(RwLock<HashMap<Box<str>, Arc<User>>>);
+
+impl Sandbox {
+    /// The caller that a bearer token stands for. Signatures are not checked: tests mint their own tokens.
+    pub fn caller(&self, token: &str) -> Result<Caller, BadToken> {
+        if is_admin_token(token) {
+            return Ok(Caller::Admin);
+        }
+        let known = self.tokens.0.read().get(token).cloned();
+        let user = known.map_or_else(|| self.tokens.decode(token), Ok)?;
+        let now = || self.options().clock.now_micros() as f64 / 1e6;
+        if self.options().strict && user.expiry.is_none_or(|expiry| expiry <= now()) {
+            return Err(BadToken::Expired);
+        }
+        Ok(Caller::User(user))
+    }
+}
+
+/// Admin SDKs send `owner`. A real Google access token, which starts with `ya29.`, is taken on trust too.
+pub fn is_admin_token(token: &str) -> bool {
+    token.eq_ignore_ascii_case("owner") || token.starts_with("ya29.")
+}
+
+impl Tokens {
+    fn decode(&self, token: &str) -> Result<Arc<User>, BadToken> {
+        let claims = Json::Object(firebowl_auth::decode_claims(token)?);
+        let text = |name| claims.get(name).and_then(Json::as_str).map(str::to_owned);
+        let uid = text("sub").or_else(|| text("user_id")).ok_or(BadToken::NoSubject)?;
+        let (auth, expiry) = (Value::auth(&uid, Value::from(&claims)), claims.get("exp").and_then(Json::as_f64));
+        let user = Arc::new(User { uid, email: text("email"), expiry, auth });
+
+        let mut known = self.0.write();
+        if known.len() >= REMEMBERED {
+            known.clear();
+        }
+        known.insert(token.into(), user.clone());
+        Ok(user)
+    }
+}
+
+impl Caller {
+    /// `request.auth`, or `None` for a caller that rules do not apply to.
+    pub(crate) fn auth(&self) -> Option<&Value> {
+        match self {
+            Self::Admin => None,
+            Self::SignedOut => Some(&Value::Null),
+            Self::User(user) => Some(&user.auth),
+        }
+    }
+}
+
+impl fmt::Display for Caller {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Admin => f.write_str("an admin"),
+            Self::SignedOut => f.write_str("a signed-out user"),
+            Self::User(user) => {
+                write!(f, "user {}", user.uid)?;
+                user.email.iter().try_for_each(|email| write!(f, " ({email})"))
+            }
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Every change to a database: staged, checked by the rules, admitted past the locks, applied, and published.
+
+use std::ops::ControlFlow;
+use std::slice;
+
+use firebowl_firestore::{Change, Result, Staged, TransactionId, Wants, Write, WriteResult, require};
+use foldhash::HashSet;
+
+use super::Database;
+use super::database::State;
+use super::guard::Guard;
+use super::locking::{Attempt, Turn};
+use crate::Caller;
+
+#[derive(Debug)]
+pub struct Committed {
+    pub results: Vec<WriteResult>,
+    pub time: i64,
+}
+
+/// A commit ends its transaction whatever comes of it, cancellation included.
+struct Ending<'a>(&'a Database, TransactionId);
+
+impl Drop for Ending<'_> {
+    fn drop(&mut self) {
+        self.0.rollback(self.1);
+    }
+}
+
+impl Database {
+    /// Applies all of `writes` or none.
+    pub async fn commit(
+        &self,
+        caller: &Caller,
+        writes: &[Write],
+        transaction: Option<TransactionId>,
+    ) -> Result<Committed> {
+        let _ending = transaction.map(|id| Ending(self, id));
+        if let Some((_, time)) = transaction.and_then(|id| self.state.lock().transactions.snapshot(id, self.now())) {
+            require!(writes.is_empty(), "Cannot modify entities in a read-only transaction.");
+            return Ok(Committed { results: Vec::new(), time });
+        }
+        let is_stamped = writes.iter().any(Write::uses_request_time);
+        if is_stamped {
+            self.outlast_last_stamp().await;
+        }
+        self.in_turn(transaction, |state, turn| self.try_commit(state, turn, caller, writes, is_stamped)).await
+    }
+
+    /// Applies each write on its own.
+    pub async fn batch_write(&self, caller: &Caller, writes: &[Write]) -> Result<Vec<Result<WriteResult>>> {
+        caller.require_admin("Batch writes")?;
+        let distinct: HashSet<_> = writes.iter().map(|write| &write.path).collect();
+        require!(
+            distinct.len() == writes.len(),
+            "the same document cannot be written more than once in a single request"
+        );
+        let is_stamped = writes.iter().any(Write::uses_request_time);
+        if is_stamped {
+            self.outlast_last_stamp().await;
+        }
+        let mut outcomes = Vec::with_capacity(writes.len());
+        for write in writes.iter().map(slice::from_ref) {
+            let committed =
+                self.in_turn(None, |state, turn| self.try_commit(state, turn, caller, write, is_stamped)).await;
+            outcomes.push(committed.map(|mut committed| committed.results.pop().unwrap_or_default()));
+        }
+        Ok(outcomes)
+    }
+
+    /// Deletes every document, past any rules and locks. Open transactions are aborted.
+    pub fn clear(&self) {
+        let state = &mut *self.state.lock();
+        let (old, version) = (state.engine.store().clone(), state.engine.next_version(self.now()));
+        state.transactions.abort_all();
+        state.engine.clear(version);
+        state.streams.publish_replacement(&self.guard(&state.policy, state.engine.store()), &old, version);
+        drop(old);
+        state.collect_garbage();
+    }
+
+    /// As [`Self::clear`], for one document or collection and all beneath it.
+    pub fn clear_under(&self, path: &str) {
+        let state = &mut *self.state.lock();
+        let doomed = state.engine.store().documents_under(path);
+        let changes: Vec<_> = doomed.map(|doc| Change { old: Some(doc.clone()), new: None }).collect();
+        let version = state.engine.next_version(self.now());
+        state.transactions.abort_all();
+        self.apply(state, version, &changes);
+    }
+
+    /// Server timestamps have whole milliseconds, and in production no two writes made in turn share one.
+    async fn outlast_last_stamp(&self) {
+        let last = self.state.lock().last_stamp;
+        if last == self.request_time() {
+            self.shared.options.clock.sleep_until(last + 1000).await;
+        }
+    }
+
+    fn try_commit(
+        &self,
+        state: &mut State,
+        turn: Turn<'_>,
+        caller: &Caller,
+        writes: &[Write],
+        is_stamped: bool,
+    ) -> Attempt<Committed> {
+        state.transactions.check(turn.ticket, turn.now)?;
+        let time = self.request_time();
+        let version = state.engine.next_version(turn.now.max(time));
+        let store = state.engine.store();
+        let staged = Staged::new(self.name(), store, writes, version, time)?;
+        Guard { database: self, policy: &state.policy, store, time }.check_commit(caller, &staged)?;
+        let changes = staged.changes();
+        staged.failure.map_or(Ok(()), Err)?;
+        changes.iter().flat_map(|change| &change.new).try_for_each(|doc| state.policy.catalog.check_entries(doc))?;
+
+        if let Some(until) = turn.wait(&mut state.transactions, Wants::Commit(&changes))? {
+            return Ok(ControlFlow::Continue(until));
+        }
+        if is_stamped {
+            state.last_stamp = time;
+        }
+        self.apply(state, version, &changes);
+        Ok(ControlFlow::Break(Committed { results: staged.results, time: version }))
+    }
+
+    fn apply(&self, state: &mut State, version: i64, changes: &[Change]) {
+        state.engine.commit(version, changes);
+        state.streams.publish(&self.guard(&state.policy, state.engine.store()), changes, version);
+        state.collect_garbage();
+    }
+}

@@ -1,0 +1,87 @@
+//! Firestore in the sandbox: each request goes from its caller through the rules to the engine, and on to listeners.
+
+mod commit;
+mod database;
+mod folder;
+mod guard;
+mod listen;
+mod listing;
+mod locking;
+mod reads;
+mod rule_values;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use firebowl_firestore::DatabaseName;
+use firebowl_rules::Ruleset;
+use parking_lot::RwLock;
+
+pub use self::commit::Committed;
+pub use self::database::Database;
+pub(crate) use self::folder::Folder;
+pub use self::listen::{Listener, Notice, Subscribe};
+pub use self::listing::Page;
+pub use self::locking::Begin;
+pub use self::reads::{Consistency, Read};
+use crate::{RulesError, RulesFile, Shared};
+
+/// One project's databases.
+pub struct FirestoreService {
+    project: String,
+    shared: Arc<Shared>,
+    state: RwLock<Databases>,
+}
+
+#[derive(Default)]
+struct Databases {
+    live: BTreeMap<String, Arc<Database>>,
+    /// Rules that a client has set, in place of the folder's: for one database id, or under `None` for all.
+    own_rules: BTreeMap<Option<String>, Arc<Ruleset>>,
+}
+
+impl FirestoreService {
+    pub(crate) fn new(project: &str, shared: Arc<Shared>) -> Self {
+        Self { project: project.to_owned(), shared, state: RwLock::default() }
+    }
+
+    /// The database with this id, which starts empty on first use.
+    pub fn database(&self, id: &str) -> Arc<Database> {
+        if let Some(database) = self.state.read().live.get(id) {
+            return database.clone();
+        }
+        let mut state = self.state.write();
+        let (name, policy) = (DatabaseName::new(&self.project, id), self.policy(&state, id));
+        let create = || Arc::new(Database::new(name, policy, self.shared.clone()));
+        state.live.entry(id.to_owned()).or_insert_with(create).clone()
+    }
+
+    /// Sets the rules of one database, or of all, in this project alone.
+    pub fn set_rules(&self, database: Option<&str>, file: &RulesFile) -> Result<Arc<Ruleset>, RulesError> {
+        // Each file of a test suite sets the same rules again, and their coverage should add up.
+        let same = self.state.read().own_rules.values().find(|rules| rules.source() == file.source).cloned();
+        let rules = same.map_or_else(|| file.compile_for_firestore(), Ok)?;
+        self.reconfigure(|own_rules| {
+            own_rules.retain(|_, _| database.is_some());
+            own_rules.insert(database.map(str::to_owned), rules.clone());
+        });
+        Ok(rules)
+    }
+
+    /// Deletes every document of every database.
+    pub fn clear(&self) {
+        self.state.read().live.values().for_each(|database| database.clear());
+    }
+
+    fn reconfigure(&self, edit: impl FnOnce(&mut BTreeMap<Option<String>, Arc<Ruleset>>)) {
+        let mut state = self.state.write();
+        edit(&mut state.own_rules);
+        state.live.iter().for_each(|(id, database)| database.set_policy(self.policy(&state, id)));
+    }
+
+    fn policy(&self, state: &Databases, id: &str) -> Arc<guard::Policy> {
+        let own = state.own_rules.get(&Some(id.to_owned())).or_else(|| state.own_rules.get(&None));
+        let folder = &self.shared.firestore;
+        Arc::new(guard::Policy { rules: own.cloned().or_else(|| folder.rules(id)), catalog: folder.catalog(id) })
+    }
+}

@@ -1,0 +1,127 @@
+//! Reads. Each takes a snapshot, and then runs on it with no lock held.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use firebowl_firestore::{
+    Aggregation, Doc, DocumentPath, Nearest, Query, Result, Results, Store, TransactionId, Value, Wants,
+};
+
+use super::Database;
+use crate::Caller;
+
+#[derive(Debug, Clone, Copy)]
+pub enum Consistency {
+    Latest,
+    At(i64),
+    In(TransactionId),
+}
+
+/// What was read, and the time at which it was so.
+#[derive(Debug)]
+pub struct Read<T> {
+    pub value: T,
+    pub time: i64,
+}
+
+impl<T> Read<T> {
+    pub(super) fn map<U>(self, convert: impl FnOnce(T) -> U) -> Read<U> {
+        Read { value: convert(self.value), time: self.time }
+    }
+}
+
+impl Database {
+    pub async fn get(
+        &self,
+        caller: &Caller,
+        paths: &[DocumentPath],
+        consistency: Consistency,
+    ) -> Result<Read<Vec<Option<Doc>>>> {
+        let snapshot = self.snapshot(consistency, Wants::Documents(paths)).await?;
+        let (policy, present) = self.present();
+        let lookups = if matches!(consistency, Consistency::Latest) { &snapshot.value } else { &present };
+        self.guard(&policy, lookups).check_gets(caller, paths, &snapshot.value)?;
+        Ok(snapshot.map(|store| paths.iter().map(|path| store.get(path).cloned()).collect()))
+    }
+
+    pub async fn query(
+        self: &Arc<Self>,
+        caller: &Caller,
+        query: &Arc<Query>,
+        nearest: Option<Nearest>,
+        consistency: Consistency,
+    ) -> Result<Read<Results>> {
+        self.check_query(caller, query, nearest.as_ref())?;
+        let snapshot = self.snapshot_for(query, consistency).await?;
+        let query = query.clone();
+        Ok(match nearest {
+            None => snapshot.map(|store| query.run(&store)),
+            // It measures every candidate.
+            Some(nearest) => blocking::unblock(move || snapshot.map(|store| nearest.run(&query, &store))).await,
+        })
+    }
+
+    /// A value for each aggregate, and the number of index entries that they cover.
+    pub async fn aggregate(
+        self: &Arc<Self>,
+        caller: &Caller,
+        aggregation: &Aggregation,
+        consistency: Consistency,
+    ) -> Result<Read<(Vec<Value<'static>>, usize)>> {
+        self.check_query(caller, aggregation.query(), None)?;
+        Ok(self.snapshot_for(aggregation.query(), consistency).await?.map(|store| aggregation.run(&store)))
+    }
+
+    /// Whether the query would be let through, without running it.
+    pub fn check_query(&self, caller: &Caller, query: &Query, nearest: Option<&Nearest>) -> Result<()> {
+        let (policy, store) = self.present();
+        let guard = self.guard(&policy, &store);
+        guard.check_query(caller, query)?;
+        guard.check_indexes(query, nearest)
+    }
+
+    pub(super) async fn snapshot_for(
+        self: &Arc<Self>,
+        query: &Arc<Query>,
+        consistency: Consistency,
+    ) -> Result<Read<Arc<Store>>> {
+        let _leases = self.prepare(query, false).await;
+        self.snapshot(consistency, Wants::Query(query)).await
+    }
+
+    /// In a past snapshot, only what `wants` covers is sure to be as it was.
+    pub(super) async fn snapshot(&self, consistency: Consistency, wants: Wants<'_>) -> Result<Read<Arc<Store>>> {
+        let transaction = match consistency {
+            Consistency::In(transaction) => transaction,
+            Consistency::Latest => return self.snapshot_at(None, &|_| true),
+            Consistency::At(time) => {
+                return self.snapshot_at(Some(time), &|path| match wants {
+                    Wants::Query(query) => query.scope().contains(path),
+                    Wants::Documents([only]) => &**only == path,
+                    _ => true,
+                });
+            }
+        };
+        self.in_turn(Some(transaction), |state, turn| {
+            if let Some((value, time)) = state.transactions.snapshot(transaction, turn.now) {
+                return Ok(ControlFlow::Break(Read { value, time }));
+            }
+            Ok(match turn.wait(&mut state.transactions, wants)? {
+                Some(until) => ControlFlow::Continue(until),
+                None => ControlFlow::Break(Read {
+                    time: state.engine.read_time(turn.now),
+                    value: state.engine.store().clone(),
+                }),
+            })
+        })
+        .await
+    }
+
+    pub(super) fn snapshot_at(&self, time: Option<i64>, matters: &dyn Fn(&str) -> bool) -> Result<Read<Arc<Store>>> {
+        let (engine, now) = (&mut self.state.lock().engine, self.now());
+        Ok(match time {
+            None => Read { time: engine.read_time(now), value: engine.store().clone() },
+            Some(time) => Read { time, value: Arc::new(engine.store_at(time, now, matters)?) },
+        })
+    }
+}

@@ -1,0 +1,54 @@
+//! Who is calling, and about which database.
+
+use std::sync::Arc;
+
+use axum::http::header::AUTHORIZATION;
+use axum::http::request::Parts;
+use firebowl_firestore::{Code, DatabaseName, Error, Result};
+use firebowl_sandbox::firestore::Database;
+use firebowl_sandbox::{BadToken, Caller, Sandbox};
+
+use crate::AdminRefused;
+
+#[derive(Clone)]
+pub(super) struct Call {
+    sandbox: Arc<Sandbox>,
+    pub(super) caller: Caller,
+}
+
+impl Call {
+    /// `token` is one that came some other way than in the `Authorization` header.
+    pub(super) fn new(sandbox: &Arc<Sandbox>, head: &Parts, token: Option<&str>) -> Result<Self> {
+        let header = head.headers.get(AUTHORIZATION).map(|value| bearer_token(value.to_str().unwrap_or("?")));
+        let caller = match token.or(header).filter(|token| !token.is_empty()) {
+            None => Caller::SignedOut,
+            Some(token) => sandbox.caller(token).map_err(|cause| {
+                let code =
+                    if matches!(cause, BadToken::Expired) { Code::Unauthenticated } else { Code::InvalidArgument };
+                Error::new(code, cause.to_string())
+            })?,
+        };
+        if matches!(caller, Caller::Admin) {
+            check_admin_allowed(head)?;
+        }
+        Ok(Self { sandbox: sandbox.clone(), caller })
+    }
+
+    /// The database that a resource's name starts with.
+    pub(super) fn database(&self, name: &str) -> Result<Arc<Database>> {
+        let (project, id) = DatabaseName::ids_in(name)?;
+        Ok(self.sandbox.project(project).firestore().database(id))
+    }
+}
+
+pub(super) fn bearer_token(authorization: &str) -> &str {
+    match authorization.trim().split_once(' ') {
+        Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => token.trim(),
+        _ => authorization.trim(),
+    }
+}
+
+pub(super) fn check_admin_allowed(head: &Parts) -> Result<()> {
+    let message = "Admin access through the app's origin is only for this machine. Use the Firestore port.";
+    head.extensions.get::<AdminRefused>().map_or(Ok(()), |_| Err(Error::new(Code::PermissionDenied, message)))
+}

@@ -1,0 +1,106 @@
+//! The gRPC transport. On the wire every method is a stream each way, so one path serves all four kinds.
+
+use std::future::ready;
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::extract::Request;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::Response;
+use firebowl_firestore::{Error, Result, limits};
+use firebowl_sandbox::Sandbox;
+use futures_util::{Stream, StreamExt, TryStreamExt, stream};
+use prost::Message;
+use tonic::Streaming;
+use tonic::codec::CompressionEncoding;
+use tonic::server::Grpc;
+use tonic_prost::ProstCodec;
+
+use super::call::Call;
+use super::{rpc, status};
+
+const SERVICES: [&str; 2] = ["/google.firestore.v1.Firestore/", "/google.firestore.v1beta1.Firestore/"];
+/// A request a little over the limit is read to its end, since a client that is cut off may report only that.
+const READ_LIMIT: usize = 2 * limits::REQUEST_SIZE;
+
+pub(super) fn is_grpc(request: &Request) -> bool {
+    request.headers().get(CONTENT_TYPE).is_some_and(|value| value.as_bytes().starts_with(b"application/grpc"))
+}
+
+pub(super) async fn answer(sandbox: &Arc<Sandbox>, request: Request) -> Response {
+    let (head, body) = request.into_parts();
+    let call = match Call::new(sandbox, &head, None) {
+        Ok(call) => call,
+        Err(error) => return status::grpc(error).into_http(),
+    };
+    let (uri, request) = (head.uri.clone(), Request::from_parts(head, body));
+
+    macro_rules! once {
+        ($rpc:path, $replies:expr) => {
+            Box::pin(serve(request, |requests| async move {
+                Ok(stream::iter($replies($rpc(&call, only(requests).await?).await?)).map(Ok))
+            }))
+            .await
+        };
+    }
+    use std::convert::identity as many;
+    use std::iter::once as one;
+    match SERVICES.iter().find_map(|service| uri.path().strip_prefix(service)).unwrap_or_default() {
+        "GetDocument" => once!(rpc::get_document, one),
+        "BatchGetDocuments" => once!(rpc::batch_get_documents, many),
+        "ListDocuments" => once!(rpc::list_documents, one),
+        "ListCollectionIds" => once!(rpc::list_collection_ids, one),
+        "RunQuery" => once!(rpc::run_query, many),
+        "RunAggregationQuery" => once!(rpc::run_aggregation_query, many),
+        "PartitionQuery" => once!(rpc::partition_query, one),
+        "CreateDocument" => once!(rpc::create_document, one),
+        "UpdateDocument" => once!(rpc::update_document, one),
+        "DeleteDocument" => once!(rpc::delete_document, one),
+        "Commit" => once!(rpc::commit, one),
+        "BatchWrite" => once!(rpc::batch_write, one),
+        "BeginTransaction" => once!(rpc::begin_transaction, one),
+        "Rollback" => once!(rpc::rollback, one),
+        "Listen" => {
+            Box::pin(serve(request, |requests| ready(Ok(rpc::listen(call, requests.map_err(unreadable)))))).await
+        }
+        "Write" => Box::pin(serve(request, |requests| ready(Ok(rpc::write(call, requests.map_err(unreadable)))))).await,
+        _ => status::grpc(status::unimplemented(uri.path())).into_http(),
+    }
+}
+
+async fn serve<In, Out, Replies, Started>(
+    request: Request,
+    start: impl FnOnce(Streaming<In>) -> Started + Send,
+) -> Response
+where
+    In: Message + Default + 'static,
+    Out: Message + 'static,
+    Replies: Stream<Item = Result<Out>> + Send + 'static,
+    Started: Future<Output = Result<Replies>> + Send,
+{
+    let mut start = Some(start);
+    let service = tower::service_fn(move |request: tonic::Request<Streaming<In>>| {
+        let started = start.take().map(|start| start(request.into_inner()));
+        async move {
+            let replies = started.ok_or_else(|| tonic::Status::internal("a call was started twice"))?.await;
+            Ok(tonic::Response::new(replies.map_err(status::grpc)?.map_err(status::grpc)))
+        }
+    });
+    let grpc = Grpc::new(ProstCodec::<Out, In>::default());
+    let mut grpc = grpc.accept_compressed(CompressionEncoding::Gzip).max_decoding_message_size(READ_LIMIT);
+    grpc.streaming(service, request).await.map(Body::new)
+}
+
+async fn only<T>(mut requests: Streaming<T>) -> Result<T> {
+    let request = requests.message().await.map_err(unreadable)?;
+    // Replying before the request has ended would reset its stream, which some clients take for a failure.
+    requests.message().await.map_err(unreadable)?;
+    request.ok_or_else(|| Error::invalid("The call has no request message."))
+}
+
+fn unreadable(cause: tonic::Status) -> Error {
+    match cause.code() {
+        tonic::Code::OutOfRange | tonic::Code::ResourceExhausted => status::too_large(),
+        _ => Error::invalid(format!("The request could not be read: {}", cause.message())),
+    }
+}

@@ -1,0 +1,4 @@
+//! Protobuf's JSON mapping for the messages that keep their contents encoded.
+
+mod read;
+mod write;
