@@ -105,10 +105,11 @@ fn fields<'a>(facts: impl Iterator<Item = &'a Fact<'a>>, depth: usize) -> Map {
 
 fn field(facts: Vec<&Fact<'_>>, depth: usize) -> Value {
     let (own, inner): (Vec<&Fact<'_>>, Vec<&Fact<'_>>) = facts.into_iter().partition(|fact| fact.field.len() == depth);
-    let exact = match own.as_slice() {
-        [Fact { relation: Relation::Compares(BinaryOp::Equal), operand, .. }] => Some(*operand),
-        _ => None,
-    };
+    let exact = own.first().map(|fact| fact.operand).filter(|value| {
+        own.iter().all(|fact| {
+            fact.relation == Relation::Compares(BinaryOp::Equal) && fact.operand.strict_order(value).is_eq()
+        })
+    });
     match (exact, own.first()) {
         (Some(value), _) if inner.is_empty() || matches!(value, Value::Map(_)) => value.clone(),
         (_, Some(first)) if inner.is_empty() => Value::Constraint(Arc::new(Constraint {
@@ -147,13 +148,15 @@ impl Constraint {
     }
 
     pub(crate) fn contains(&self, item: &Value) -> bool {
-        self.facts.iter().any(|(relation, operand)| *relation == Relation::Contains && operand.equals(item))
+        self.facts.iter().any(|(relation, operand)| {
+            *relation == Relation::Contains && can_weigh(operand, item) && operand.equals(item)
+        })
     }
 
     /// `field OP value`. It is true or unproven, and never false, so a `!` around it proves nothing.
     pub(crate) fn prove(&self, op: BinaryOp, value: &Value) -> Outcome {
         let follows = |(relation, operand): &(Relation, Value)| match relation {
-            Relation::Compares(known) => implies(*known, operand, op, value),
+            Relation::Compares(known) => can_weigh(operand, value) && implies(*known, operand, op, value),
             Relation::Contains => false,
         };
         self.verdict((op == BinaryOp::NotEqual && matches!(value, Value::Null)) || self.facts.iter().any(follows))
@@ -164,10 +167,15 @@ impl Constraint {
     }
 }
 
+/// In Firebase, a filter's int proves things about a rule's float, but a filter's float proves nothing about an int.
+fn can_weigh(in_filter: &Value, in_rule: &Value) -> bool {
+    !matches!((in_filter, in_rule), (Value::Float(_), Value::Int(_)))
+}
+
 /// Whether `x KNOWN bound` implies `x WANTED value`.
 fn implies(known: BinaryOp, bound: &Value, wanted: BinaryOp, value: &Value) -> bool {
     use BinaryOp::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual, NotEqual};
-    if known == wanted && bound.equals(value) {
+    if known == wanted && matches!(known, Equal | NotEqual) && bound.equals(value) {
         return true;
     }
     match (bound.compare(value).flatten(), known) {
@@ -178,6 +186,7 @@ fn implies(known: BinaryOp, bound: &Value, wanted: BinaryOp, value: &Value) -> b
             matches!(wanted, Less | LessOrEqual | NotEqual)
         }
         (Some(Ordering::Equal), Equal) => matches!(wanted, LessOrEqual | GreaterOrEqual),
+        (Some(Ordering::Equal), LessOrEqual | GreaterOrEqual) => known == wanted,
         _ => false,
     }
 }

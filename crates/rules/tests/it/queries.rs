@@ -92,6 +92,37 @@ fn filters_prove_conditions() {
     }
 }
 
+#[test]
+fn a_float_in_a_filter_proves_nothing_about_an_int() {
+    let queries = ["a > 3", "a > 2.5", "a > 3 & a < 9.5", "a != 1.0", "a contains 1", "a contains 1.0"];
+    for (expected, text) in [
+        ("+.+...", "resource.data.a > 1"),
+        ("+++...", "resource.data.a > 1.0"),
+        ("+.+...", "resource.data.a != 1"),
+        ("++++..", "resource.data.a != 1.0"),
+        ("....+.", "1 in resource.data.a"),
+        ("....++", "resource.data.a.hasAny([1.0])"),
+    ] {
+        assert_eq!(
+            signs(queries.map(|filters| Call::list("c", filters).allowed(&condition(text)))),
+            expected,
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn several_filters_on_one_field_all_count() {
+    let queries = ["a == 3 & a > 0", "a == 3 & a == 3", "a > 0 & a != 3"];
+    for (expected, text) in [("++.", "resource.data.a == 3"), (".+.", "resource.data.a != true")] {
+        assert_eq!(
+            signs(queries.map(|filters| Call::list("c", filters).allowed(&condition(text)))),
+            expected,
+            "{text}"
+        );
+    }
+}
+
 /// The queries: `c`, `u/1/c`, the group `c`, and the group `c` under `u/1`.
 const PATHS: &str = "
     .... 2 /c/x true
