@@ -10,5 +10,6 @@ mod discovery;
 mod indexes;
 mod ports;
 mod projects;
+mod rules;
 mod rules_commands;
 mod support;
