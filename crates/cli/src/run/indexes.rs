@@ -36,6 +36,8 @@ pub(super) fn reload(database: &str, file: &UserFile, reading: &Reading, sandbox
     }
 }
 
-fn apply(_database: &str, file: &UserFile, reading: &Reading, _sandbox: &Sandbox) -> Result<(), Problem> {
-    parse_json(file, reading.as_ref().map_err(Problem::clone)?).map(drop)
+fn apply(database: &str, file: &UserFile, reading: &Reading, sandbox: &Sandbox) -> Result<(), Problem> {
+    let json = parse_json(file, reading.as_ref().map_err(Problem::clone)?)?;
+    let loaded = sandbox.load_firestore_indexes(database, &file.name, &json);
+    loaded.map_err(|cause| Problem::new(cause, format!("mend that entry of {}", file.name)))
 }

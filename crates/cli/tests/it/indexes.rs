@@ -11,7 +11,11 @@ const GOOD: &str = r#"{
 
 #[test]
 fn a_bad_file_is_a_warning_and_under_strict_an_error() {
-    let cases = [(None, "indexes.json does not exist"), (Some("{\n\"indexes\": ["), "indexes.json:2:")];
+    let cases = [
+        (None, "indexes.json does not exist"),
+        (Some("{\n\"indexes\": ["), "indexes.json:2:"),
+        (Some(r#"{"indexes": [{"fields": 1}]}"#), ""),
+    ];
     for (text, cause) in cases {
         let folder = Folder::with(&[CONFIG]);
         text.into_iter().for_each(|text| folder.write("indexes.json", text));
