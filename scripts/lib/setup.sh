@@ -24,7 +24,7 @@ install_packages() {
   wanted="$(node --version) $(cksum <"$1/package-lock.json")"
   [ "$(cat "$stamp" 2>/dev/null)" = "$wanted" ] && return
   say "Installing the npm packages of $1"
-  (cd "$1" && npm ci --include=dev --ignore-scripts --prefer-offline --no-audit --no-fund)
+  (cd "$1" && npm ci --include=dev --ignore-scripts --prefer-offline --no-audit --no-fund --loglevel=error)
   echo "$wanted" >"$stamp"
 }
 

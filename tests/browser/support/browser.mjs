@@ -8,10 +8,13 @@ import { PATIENCE_MS, Transcript } from "./wait.mjs";
 
 if (!process.env.CHROMIUM) throw new Error("Set CHROMIUM to the browser's path, or run scripts/test.");
 
+/** A name for loopback that the browser takes for another machine's, so its pages are not secure contexts. */
+export const LAN_HOST = "devbox";
+
 const browser = await chromium.launch({
   executablePath: process.env.CHROMIUM,
   args: [
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+    `--host-resolver-rules=MAP ${LAN_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost`,
     // Chromium itself asks Google about each form that it sees.
     "--disable-features=AutofillServerCommunication",
   ],
@@ -34,7 +37,8 @@ export async function newProfile(t, options = {}) {
   await once(proxy, "listening");
 
   const server = `http://127.0.0.1:${proxy.address().port}`;
-  const context = await browser.newContext({ proxy: { server, bypass: "127.0.0.1,localhost" }, ...options });
+  const bypass = `127.0.0.1,localhost,${LAN_HOST}`;
+  const context = await browser.newContext({ proxy: { server, bypass }, ...options });
   context.setDefaultTimeout(PATIENCE_MS);
   t.after(async () => {
     await context.close();

@@ -9,28 +9,26 @@ export async function modularJourney(sdk, auth = sdk.getAuth(), db = sdk.getFire
   const heard = listenForText((...args) => sdk.onSnapshot(note, ...args));
   await sdk.setDoc(note, { text: TEXT });
   await sdk.runTransaction(db, async (transaction) => {
-    transaction.update(note, { copy: (await transaction.get(note)).get("text") });
+    transaction.set(note, { ...(await transaction.get(note)).data(), savedAt: sdk.serverTimestamp() });
   });
   const denial = await sdk.getDoc(sdk.doc(db, "notes/another")).catch((error) => error.code);
   return { sdk: sdk.SDK_VERSION, heard: await heard, denial };
 }
 
+/** It has no transaction, which the SDK cannot run in a service worker. */
 export async function namespacedJourney(firebase) {
   const { user } = await firebase.auth().createUserWithEmailAndPassword(`${Math.random()}@example.com`, "secret-1");
   const db = firebase.firestore();
   const note = db.doc(`notes/${user.uid}`);
   const heard = listenForText((...args) => note.onSnapshot(...args));
-  await note.set({ text: TEXT });
-  await db.runTransaction(async (transaction) => {
-    transaction.update(note, { copy: (await transaction.get(note)).get("text") });
-  });
+  await note.set({ text: TEXT, savedAt: firebase.firestore.FieldValue.serverTimestamp() });
   const denial = await db.doc("notes/another").get().catch((error) => error.code);
   return { sdk: firebase.SDK_VERSION, heard: await heard, denial };
 }
 
-/** A transaction bypasses the SDK's cache, so only the server can tell the listener of `copy`. */
+/** Only the server can fill in `savedAt`. */
 function listenForText(listen) {
   return new Promise((resolve, reject) => {
-    listen((snapshot) => snapshot.get("copy") && resolve(snapshot.get("copy")), reject);
+    listen((snapshot) => snapshot.get("savedAt") && resolve(snapshot.get("text")), reject);
   });
 }
