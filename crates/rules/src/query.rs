@@ -156,6 +156,7 @@ impl Constraint {
     /// `field OP value`. It is true or unproven, and never false, so a `!` around it proves nothing.
     pub(crate) fn prove(&self, op: BinaryOp, value: &Value) -> Outcome {
         let follows = |(relation, operand): &(Relation, Value)| match relation {
+            Relation::Compares(BinaryOp::Equal) => implies(BinaryOp::Equal, operand, op, value),
             Relation::Compares(known) => can_weigh(operand, value) && implies(*known, operand, op, value),
             Relation::Contains => false,
         };
@@ -167,7 +168,7 @@ impl Constraint {
     }
 }
 
-/// In Firebase, a filter's int proves things about a rule's float, but a filter's float proves nothing about an int.
+/// In Firebase, a filter's int proves things about a rule's float, but its float, `==` aside, nothing about an int.
 fn can_weigh(in_filter: &Value, in_rule: &Value) -> bool {
     !matches!((in_filter, in_rule), (Value::Float(_), Value::Int(_)))
 }
