@@ -10,12 +10,15 @@ require_toolchains() {
   { node_is_at_least 20 && has npm; } || fail "Node 20 or later is needed, with npm. Install it from https://nodejs.org and run this again."
 }
 
-# Builds the binary and sets $firebowl to its path, wherever Cargo's target folder is.
+target_folder() {
+  cargo metadata --format-version 1 --no-deps | node -p 'JSON.parse(fs.readFileSync(0, "utf8")).target_directory'
+}
+
+# Builds the binary and sets $firebowl to its path.
 build_firebowl() {
   say "Building firebowl"
   cargo build --locked --workspace
-  firebowl=$(cargo metadata --format-version 1 --no-deps |
-    node -p 'JSON.parse(fs.readFileSync(0, "utf8")).target_directory')/debug/firebowl
+  firebowl=$(target_folder)/debug/firebowl
 }
 
 # Installs the locked packages of the folder $1, unless this lock file was installed under this Node before.
