@@ -1,0 +1,8 @@
+//! The Firestore engine through its public interface.
+
+#![cfg(test)]
+
+mod listeners;
+mod model;
+mod past;
+mod queries;
