@@ -83,7 +83,8 @@ where
         let started = start.take().map(|start| start(request.into_inner()));
         async move {
             let replies = started.ok_or_else(|| tonic::Status::internal("a call was started twice"))?.await;
-            Ok(tonic::Response::new(replies.map_err(status::grpc)?.map_err(status::grpc)))
+            // An error follows headers: Node's server SDK retries one that comes without them, for seven seconds.
+            Ok(tonic::Response::new(stream::iter([replies]).try_flatten().map_err(status::grpc)))
         }
     });
     let grpc = Grpc::new(ProstCodec::<Out, In>::default());
