@@ -28,6 +28,7 @@ pub struct User {
     /// Seconds since 1970.
     expiry: Option<f64>,
     auth: Value,
+    is_service_account: bool,
 }
 
 #[derive(Debug, Clone, thiserror::Error)]
@@ -52,6 +53,9 @@ impl Sandbox {
         }
         let known = self.tokens.0.read().get(token).cloned();
         let user = known.map_or_else(|| self.tokens.decode(token), Ok)?;
+        if user.is_service_account {
+            return Ok(Caller::Admin);
+        }
         let now = || self.options().clock.now_micros() as f64 / 1e6;
         if self.options().strict && user.expiry.is_none_or(|expiry| expiry <= now()) {
             return Err(BadToken::Expired);
@@ -71,7 +75,10 @@ impl Tokens {
         let text = |name| claims.get(name).and_then(Json::as_str).map(str::to_owned);
         let uid = text("sub").or_else(|| text("user_id")).ok_or(BadToken::NoSubject)?;
         let (auth, expiry) = (Value::auth(&uid, Value::from(&claims)), claims.get("exp").and_then(Json::as_f64));
-        let user = Arc::new(User { uid, email: text("email"), expiry, auth });
+        // Over REST, a server SDK with a key signs its own access token. A custom token differs by its `uid`.
+        let is_service_account =
+            uid.ends_with(".gserviceaccount.com") && text("iss").as_ref() == Some(&uid) && text("uid").is_none();
+        let user = Arc::new(User { uid, email: text("email"), expiry, auth, is_service_account });
 
         let mut known = self.0.write();
         if known.len() >= REMEMBERED {
