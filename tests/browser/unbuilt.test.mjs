@@ -53,6 +53,22 @@ for (const [service, entry, call, expected] of CALLS) {
   });
 }
 
+for (const [entry, call] of Object.entries({
+  database: (sdk, db = sdk.getDatabase()) => (sdk.connectDatabaseEmulator(db, "localhost", 9000), sdk.get(sdk.ref(db))),
+  storage: (sdk, storage = sdk.getStorage()) => {
+    sdk.connectStorageEmulator(storage, "127.0.0.1", 9199);
+    return sdk.getBytes(sdk.ref(storage, "a"));
+  },
+  functions: (sdk, functions = sdk.getFunctions()) => {
+    sdk.connectFunctionsEmulator(functions, "localhost", 5001);
+    return sdk.httpsCallable(functions, "add")();
+  },
+})) {
+  test(`an app that connects to the ${entry} emulator is refused too`, async (t) => {
+    assert.match(await failureOf(await openPage(t, (await startSandbox(t)).app), entry, call), /not built/);
+  });
+}
+
 test("the Database's long polling stays local, and stops", async (t) => {
   const page = await openPage(t, (await startSandbox(t)).app);
   await page.evaluate(async () => {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
 use firebowl_project::{Emulator, Project};
@@ -153,12 +153,15 @@ fn hub_entries(listeners: &Listeners) -> Vec<hub::Entry> {
     entries.collect()
 }
 
-/// The addresses that an app's `connectXEmulator` calls may name.
+/// The addresses that an app's `connectXEmulator` calls may name. What `--only` left out may be running elsewhere.
 fn emulator_addresses(project: &Project, running: &Running) -> BTreeMap<String, Vec<SocketAddr>> {
-    let services = running.served().filter(|(emulator, _)| matches!(emulator, Emulator::Firestore | Emulator::Auth));
-    let addresses = services.map(|(emulator, bound)| {
+    let services = [Emulator::Firestore, Emulator::Auth].into_iter().chain(STAND_INS);
+    let addresses = services.filter(|emulator| project.selects(*emulator)).map(|emulator| {
+        let bound = running.addresses.get(&emulator).copied();
+        let host = bound.map_or(Ipv4Addr::LOCALHOST.into(), |bound| bound.ip());
         let configured = ports::configured_port(project, emulator).filter(|port| *port != 0);
-        let mut addresses = vec![SocketAddr::new(bound.ip(), configured.unwrap_or(emulator.default_port())), bound];
+        let mut addresses = vec![SocketAddr::new(host, configured.unwrap_or(emulator.default_port()))];
+        addresses.extend(bound);
         addresses.dedup();
         (emulator.to_string(), addresses)
     });

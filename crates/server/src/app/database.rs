@@ -40,7 +40,7 @@ fn shut_down_long_poll(message: &str, query: &str) -> Response {
 }
 
 /// Ends when the socket does.
-async fn refuse_each_request(mut socket: WebSocket, host: &str, message: &str) -> Option<()> {
+pub(crate) async fn refuse_each_request(mut socket: WebSocket, host: &str, message: &str) -> Option<()> {
     // The SDK stores `h` as the host to use next time. It ignores it for an emulator, from version 9 on.
     let now = std::time::SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
     let handshake = json!({ "t": "c", "d": { "t": "h", "d": { "ts": now, "v": "5", "h": host, "s": "sandbox" } } });

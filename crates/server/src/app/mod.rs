@@ -2,7 +2,7 @@
 
 mod bridge;
 mod csp;
-mod database;
+pub(crate) mod database;
 mod files;
 mod glob;
 mod html;
