@@ -76,13 +76,16 @@ fn values(step: &Step, source: &Source) -> Vec<(String, Value)> {
     while let Some(operand) = pending.pop().filter(|_| values.len() < MAX_VALUES) {
         match (&operand.outcome, &operand.role) {
             (_, Role::Literal) | (Err(Failure { kind: FailureKind::Unproven { .. } | FailureKind::Limit, .. }), _) => {}
-            (Ok(Value::Bool(_)), Role::And | Role::Or | Role::Binary(_) | Role::Builtin) | (Err(_), _) => {
+            (Ok(Value::Bool(_)), Role::And | Role::Or | Role::Binary(_)) | (Err(_), _) => {
                 pending.extend(operand.children.iter().rev());
             }
             (Ok(value), _) => {
                 let text = quote(source, operand.span);
                 if text != shorten(value) && values.iter().all(|(earlier, _)| *earlier != text) {
                     values.push((text, value.clone()));
+                }
+                if matches!((value, &operand.role), (Value::Bool(_), Role::Builtin)) {
+                    pending.extend(operand.children.iter().rev());
                 }
             }
         }

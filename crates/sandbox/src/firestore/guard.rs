@@ -72,12 +72,13 @@ impl Guard<'_> {
         self.check(
             caller,
             staged.touched.iter().map(|document| {
-                let (method, resource) = match document.intent {
-                    Intent::Verify => (Method::Get, document.before.as_ref()),
-                    Intent::Create => (Method::Create, None),
-                    Intent::Update => (Method::Update, document.before.as_ref()),
-                    Intent::Delete => (Method::Delete, document.before.as_ref()),
+                let method = match document.intent {
+                    Intent::Verify => Method::Get,
+                    Intent::Create => Method::Create,
+                    Intent::Update => Method::Update,
+                    Intent::Delete => Method::Delete,
                 };
+                let resource = document.before.as_ref();
                 Access { method, path: document.path, resource, query: None, staged: Some(staged) }
             }),
         )
