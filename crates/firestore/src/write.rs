@@ -10,6 +10,10 @@ use crate::{
     Store, Transform, limits, require,
 };
 
+/// A write of a few bytes copies its whole document, and a transform its whole field. This bounds the bytes that one
+/// commit copies by going back to the same ones.
+const MOST_REWORKED: usize = 64 << 20;
+
 #[derive(Debug, Clone)]
 pub struct Write {
     pub path: DocumentPath,
@@ -95,7 +99,7 @@ impl<'a> Staged<'a> {
     ) -> Result<Self> {
         let mut touched: Vec<Touched<'a>> = Vec::with_capacity(writes.len());
         let mut positions = HashMap::with_capacity_and_hasher(writes.len(), Default::default());
-        let (mut results, mut failure) = (Vec::with_capacity(writes.len()), None);
+        let (mut results, mut failure, mut reworked) = (Vec::with_capacity(writes.len()), None, 0);
         for write in writes {
             let position = *positions.entry(&*write.path).or_insert_with(|| {
                 let before = store.get(&write.path).cloned();
@@ -111,7 +115,7 @@ impl<'a> Staged<'a> {
             let Some(document) = touched.get_mut(position) else { continue };
             failure =
                 failure.or_else(|| write.precondition?.check(database, &write.path, document.after.as_ref()).err());
-            results.push(document.stage(database, write, version, request_time)?);
+            results.push(document.stage(database, write, version, request_time, &mut reworked)?);
         }
         Ok(Self { touched, results, failure, positions })
     }
@@ -134,12 +138,16 @@ impl Touched<'_> {
         write: &Write,
         version: i64,
         request_time: i64,
+        reworked: &mut usize,
     ) -> Result<WriteResult> {
         let mut transform_results = Vec::new();
         match &write.operation {
             Operation::Verify => {}
             Operation::Delete => (self.intent, self.after) = (Intent::Delete, None),
             Operation::Update { fields, mask, transforms } => {
+                if self.intent != Intent::Verify && mask.is_some() {
+                    charge(reworked, self.after.as_ref().map_or(0, Doc::weight))?;
+                }
                 self.intent = self.intent_of_update(write.precondition)?;
                 self.count_transforms(transforms)?;
                 let edited;
@@ -149,8 +157,13 @@ impl Touched<'_> {
                     let stored = self.after.as_ref().map(Doc::fields).unwrap_or_default();
                     let mut editor = Editor::new(if mask.is_some() { stored } else { fields.view() });
                     mask.iter().for_each(|mask| editor.copy(fields.view(), mask));
+                    let mut transformed = BTreeSet::new();
                     for FieldTransform { field, transform } in transforms {
-                        let value = transform.apply(editor.get(field).as_ref().map(OwnedValue::view), request_time)?;
+                        let stored = editor.get(field);
+                        if !transformed.insert(field) {
+                            charge(reworked, stored.as_ref().map_or(0, OwnedValue::size))?;
+                        }
+                        let value = transform.apply(stored.as_ref().map(OwnedValue::view), request_time)?;
                         transform_results.push(transform.result(&value));
                         editor.set(field, value);
                     }
@@ -198,6 +211,15 @@ impl Touched<'_> {
         require!(!fields.iter().any(|field| field.is_name()), "Cannot transform the property __name__.");
         Ok(())
     }
+}
+
+fn charge(reworked: &mut usize, bytes: usize) -> Result<()> {
+    *reworked += bytes;
+    require!(
+        *reworked <= MOST_REWORKED,
+        "Transaction too big. Decrease transaction size. It changes a large document many times: merge those writes."
+    );
+    Ok(())
 }
 
 impl Precondition {

@@ -2,6 +2,9 @@
 
 use crate::{Error, FieldPath, OwnedValue, Result, Value, limits, require};
 
+/// Each disjunction may copy every operand. This bounds the bytes of all the copies.
+const MOST_EXPANDED: usize = 32 << 20;
+
 #[derive(Debug, Clone)]
 pub enum Filter {
     And(Vec<Filter>),
@@ -48,6 +51,7 @@ impl Operator {
 struct Census {
     filters: usize,
     negations: usize,
+    operand_size: usize,
     has_not_in: bool,
     has_alternatives: bool,
 }
@@ -75,6 +79,10 @@ pub(super) fn normalize(filter: Option<&Filter>, orders: usize) -> Result<Vec<Ve
         "Too many disjunctions after normalization. Result had {count} disjunctions which is more than the maximum of \
          {limit}"
     );
+    require!(
+        census.operand_size.saturating_mul(count) <= MOST_EXPANDED,
+        "The query's values are too large for its {count} disjunctions. Compare shorter values, or split the query."
+    );
 
     let disjunctions = filter.map_or_else(|| vec![Vec::new()], expand);
     for filters in &disjunctions {
@@ -96,6 +104,7 @@ impl Census {
             }
             Filter::Field(filter) => {
                 self.filters += 1;
+                self.operand_size += filter.value.size();
                 self.negations += usize::from(filter.operator.is_negation());
                 let (name, limit) = match filter.operator {
                     Operator::In => ("IN", limits::DISJUNCTIONS),
@@ -122,6 +131,10 @@ fn expand(filter: &Filter) -> Vec<Vec<FieldFilter>> {
     match filter {
         Filter::Or(any) if !any.is_empty() => any.iter().flat_map(expand).collect(),
         Filter::And(all) | Filter::Or(all) => all.iter().map(expand).fold(vec![Vec::new()], |so_far, next| {
+            // Empty filters count towards no limit, so they must cost no copy.
+            if matches!(next.as_slice(), [only] if only.is_empty()) {
+                return so_far;
+            }
             so_far.iter().flat_map(|left| next.iter().map(|right| [left.as_slice(), right].concat())).collect()
         }),
         Filter::Field(filter) => {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::{Fields, Map, OwnedValue, Value};
 use crate::FieldPath;
-use crate::proto::{self, tag};
+use crate::proto::{self, Reader, tag};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Editor<'a>(BTreeMap<Cow<'a, str>, Node<'a>>);
@@ -25,7 +25,11 @@ impl<'a> Editor<'a> {
     /// Gives each field of `mask` the value that it has in `source`, and removes those that `source` lacks.
     pub(crate) fn copy(&mut self, source: Map<'a>, mask: &'a [FieldPath]) {
         let mut source = Self::new(source);
-        for path in mask {
+        // A path that is repeated, or lies beneath another, would only copy the same fields again.
+        let mut outermost = Vec::from_iter(mask);
+        outermost.sort_unstable();
+        outermost.dedup_by(|next, outer| next.segments().starts_with(outer.segments()));
+        for path in outermost {
             match source.node(path) {
                 Some(node) => self.insert(path, node.clone()),
                 None => self.remove(path),
@@ -85,8 +89,10 @@ impl<'a> Editor<'a> {
 
 impl<'a> Node<'a> {
     fn open(&mut self) -> Option<&mut Editor<'a>> {
-        // What an edit has put here is never a map, so only borrowed bytes need opening.
+        // What an edit has put here is never a map, so only borrowed bytes need opening. The tag is checked first
+        // because reading a string takes as long as the string is.
         if let Self::Closed(Cow::Borrowed(bytes)) = self
+            && matches!(Reader(bytes).next(), Some((tag::MAP, _)))
             && let Value::Map(map) = Value::read(bytes)
         {
             *self = Self::Open(Editor::new(map));

@@ -192,6 +192,10 @@ impl OwnedValue {
         Value::read(&self.0)
     }
 
+    pub(crate) fn size(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn into_bytes(self) -> Vec<u8> {
         self.0
     }

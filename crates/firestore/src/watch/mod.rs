@@ -70,9 +70,14 @@ impl Target {
         (deltas(&self.results(old), &results, new), results.len())
     }
 
-    pub fn may_include(&self, path: &str) -> bool {
-        match self {
-            Self::Documents(paths) => paths.iter().any(|own| &**own == path),
+    /// A test of whether a path may be among the results, which takes no longer for a target that names many.
+    pub fn path_filter(&self) -> impl Fn(&str) -> bool {
+        let named: HashSet<&str> = match self {
+            Self::Documents(paths) => paths.iter().map(|path| &**path).collect(),
+            Self::Query(_) => HashSet::default(),
+        };
+        move |path| match self {
+            Self::Documents(_) => named.contains(path),
             Self::Query(query) => query.scope().contains(path),
         }
     }

@@ -43,7 +43,7 @@ fn run(mut dice: Dice, documents: usize, commits: usize) -> usize {
                     if let (Target::Query(query), false) = (&client.target, dice.one_in(4)) {
                         leases.extend(mirror.index(query, &mirror.store().clone()));
                     }
-                    let seen = mirror.engine.store_seen_at(time, &|path| client.target.may_include(path)).unwrap();
+                    let seen = mirror.engine.store_seen_at(time, &client.target.path_filter()).unwrap();
                     let (deltas, count) = client.target.deltas(&seen, mirror.store());
                     client.receive(deltas, &mirror);
                     assert_eq!(count, client.held.len());

@@ -108,7 +108,7 @@ impl Listener {
         if checked.is_none_or(|checked| !Arc::ptr_eq(&checked, &policy)) {
             guard.check_target(&self.caller, &target)?;
         }
-        let seen = resume.map(|time| state.engine.store_seen_at(time, &|path| target.may_include(path)));
+        let seen = resume.map(|time| state.engine.store_seen_at(time, &target.path_filter()));
         let mut notices = state.streams.drain(self.id)?;
         if !once {
             // Only a limit reads the index again.
