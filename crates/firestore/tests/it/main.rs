@@ -2,7 +2,10 @@
 
 #![cfg(test)]
 
+mod catalog;
+mod limits;
 mod listeners;
 mod model;
 mod past;
 mod queries;
+mod writes;

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use firebowl_firestore::{DatabaseName, FieldPath};
 
 pub(crate) use self::dice::Dice;
-pub(crate) use self::mirror::{Mirror, paths};
+pub(crate) use self::mirror::{Mirror, delete, paths, set};
 pub(crate) use self::query::{Ask, Where};
 pub(crate) use self::value::{Data, Val, compare_paths};
 

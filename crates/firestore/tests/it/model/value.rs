@@ -175,3 +175,24 @@ fn item_by_item<I: IntoIterator>(left: I, right: I, compare: impl Fn(I::Item, I:
         }
     }
 }
+
+impl From<serde_json::Value> for Val {
+    fn from(json: serde_json::Value) -> Self {
+        use serde_json::Value as Json;
+        match json {
+            Json::Null => Self::Null,
+            Json::Bool(it) => Self::Boolean(it),
+            Json::Number(it) => it.as_i64().map_or(Self::Double(it.as_f64().unwrap()), Self::Integer),
+            Json::String(it) if it == "NaN" => Self::Double(f64::NAN),
+            Json::String(it) => Self::String(it),
+            Json::Array(items) => Self::Array(items.into_iter().map(Self::from).collect()),
+            Json::Object(_) => Self::Map(json.into()),
+        }
+    }
+}
+
+impl From<serde_json::Value> for Data {
+    fn from(json: serde_json::Value) -> Self {
+        Self(json.as_object().unwrap().iter().map(|(name, value)| (name.clone(), value.clone().into())).collect())
+    }
+}

@@ -1,0 +1,7 @@
+//! The sandbox through its public interface, on one thread and a fake clock.
+
+#![cfg(test)]
+
+mod interleavings;
+mod serial_order;
+mod support;
