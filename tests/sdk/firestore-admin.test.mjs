@@ -59,6 +59,8 @@ for (const preferRest of [false, true]) {
       assert.deepEqual((await a.set({ n: 1 })).writeTime, updateTime, "a write that changes nothing keeps the time");
       await a.update({ n: 2 }, { lastUpdateTime: updateTime });
       await assert.rejects(a.delete({ lastUpdateTime: updateTime }), /does not match the required base version/);
+      const future = Timestamp.fromMillis(Date.now() + 3_600_000);
+      await assert.rejects(a.delete({ lastUpdateTime: future }), { code: 3, message: /future/ });
       await assert.rejects(b.update({ n: 1 }), /No document to update: projects\/.*\/notes\/b/);
       await assert.rejects(db.batch().set(b, {}).create(a, {}).commit(), /Document already exists/);
       assert.equal((await b.get()).exists, false);
@@ -162,6 +164,13 @@ for (const preferRest of [false, true]) {
       assert.deepEqual([ids(snapshot), resultsReturned, readOperations], ["c d e", 3, 3]);
       assert.deepEqual([debugStats.documents_scanned, debugStats.index_entries_scanned], ["3", "3"]);
       assert.equal((await query.count().explain({ analyze: true })).metrics.executionStats.readOperations, 1);
+      const nearest = { vectorField: "v", queryVector: [1, 2], limit: 1, distanceMeasure: "COSINE" };
+      const search = await query.firestore
+        .collection("cities")
+        .where("land", "==", "se")
+        .findNearest(nearest)
+        .explain();
+      assert.equal(search.metrics.planSummary.indexesUsed[0].properties, "(land ASC, __name__ ASC, v VECTOR<2>)");
     });
 
     test("a bulk writer's writes succeed and fail on their own", async (t) => {

@@ -54,6 +54,14 @@ test("documents and collection ids are listed a page at a time", async (t) => {
   assert.deepEqual([collectionIds, await collections({ pageToken })], [["c"], { collectionIds: ["d"] }]);
 });
 
+test("batchGet answers once for each document, the missing ones last", async (t) => {
+  const project = await newProject(t);
+  await project.put({ "c/a": 1, "c/c": 1 });
+  const documents = ["a", "b", "c", "a"].map((id) => `${project.root}/c/${id}`);
+  const { body } = await project.rest("POST", ":batchGet", { documents });
+  assert.equal(idsOf(body.map(({ found, missing }) => found ?? { name: missing })), "a c b");
+});
+
 test("every kind of read takes a past time", async (t) => {
   const project = await newProject(t);
   const readTime = await project.put({ "c/a": 1 });

@@ -115,13 +115,14 @@ impl Query {
     }
 
     /// Each index that it reads, as production's query explain writes them: `(group ASC, rank DESC, __name__ DESC)`.
-    pub fn describe_indexes(&self) -> impl Iterator<Item = String> {
-        self.shapes.iter().map(|IndexShape { prefix, .. }| {
+    pub fn describe_indexes(&self, nearest: Option<&Nearest>) -> impl Iterator<Item = String> {
+        let vector = nearest.map(|it| format!("{} VECTOR<{}>", it.field, it.vector.len()));
+        self.shapes.iter().map(move |IndexShape { prefix, .. }| {
             let contains = prefix.contains.iter().map(|field| format!("{field} ARRAY_CONTAINS"));
             let equal = prefix.equal.iter().map(|field| format!("{field} ASC"));
             let ordered =
                 self.ordering().map(|it| format!("{} {}", it.field, if it.descending { "DESC" } else { "ASC" }));
-            format!("({})", contains.chain(equal).chain(ordered).join(", "))
+            format!("({})", contains.chain(equal).chain(ordered).chain(vector.clone()).join(", "))
         })
     }
 

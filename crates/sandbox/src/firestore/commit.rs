@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::slice;
 
-use firebowl_firestore::{Change, Result, Staged, TransactionId, Wants, Write, WriteResult, require};
+use firebowl_firestore::{Change, Precondition, Result, Staged, TransactionId, Wants, Write, WriteResult, require};
 use foldhash::HashSet;
 
 use super::Database;
@@ -108,6 +108,8 @@ impl Database {
         state.transactions.check(turn.ticket, turn.now)?;
         let time = self.request_time();
         let version = state.engine.next_version(turn.now.max(time));
+        let is_ahead = |write: &Write| matches!(write.precondition, Some(Precondition::UpdateTime(at)) if at > version);
+        require!(!writes.iter().any(is_ahead), "A precondition's update time cannot be in the future.");
         let store = state.engine.store();
         let staged = Staged::new(self.name(), store, writes, version, time)?;
         Guard { database: self, policy: &state.policy, store, time }.check_commit(caller, &staged)?;

@@ -35,8 +35,12 @@ pub(in crate::firestore) async fn batch_get_documents(
     let reading = Reading::start(&database, request.consistency_selector)?;
     let read = database.get(&call.caller, &paths, reading.consistency).await?;
 
+    let mut results = Vec::from_iter(paths.into_iter().zip(read.value));
+    // Production sends the missing ones last, and Python's SDK passes that order on.
+    results.sort_by_key(|(_, doc)| doc.is_none());
+
     let began = reading.finish().map(|transaction| v1::BatchGetDocumentsResponse { transaction, ..Default::default() });
-    Ok(began.into_iter().chain(paths.into_iter().zip(read.value).map(move |(path, doc)| {
+    Ok(began.into_iter().chain(results.into_iter().map(move |(path, doc)| {
         let result = Some(match doc {
             Some(doc) => Outcome::Found(convert::document(&name, doc, mask.as_deref())),
             None => Outcome::Missing(name.document_name(&path)),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use firebowl_firestore::{Query, Results};
+use firebowl_firestore::{Nearest, Query, Results};
 use firebowl_wire::v1;
 use firebowl_wire::well_known::Struct;
 use serde_json::{Value as Json, json};
@@ -33,10 +33,11 @@ impl Work {
 }
 
 /// With no `work`, only the plan.
-pub(super) fn metrics(query: &Query, work: Option<Work>) -> v1::ExplainMetrics {
+pub(super) fn metrics(query: &Query, nearest: Option<&Nearest>, work: Option<Work>) -> v1::ExplainMetrics {
     let scope = if query.scope().collection().is_some() { "Collection" } else { "Collection group" };
-    let indexes =
-        query.describe_indexes().map(|properties| to_struct(json!({ "query_scope": scope, "properties": properties })));
+    let indexes = query
+        .describe_indexes(nearest)
+        .map(|properties| to_struct(json!({ "query_scope": scope, "properties": properties })));
     let execution_stats = work.map(|work| {
         let reads = work.documents + work.billed_entries.div_ceil(ENTRIES_PER_READ);
         v1::ExecutionStats {

@@ -28,12 +28,12 @@ pub(in crate::firestore) async fn run_query(
         database.check_query(&call.caller, &query, nearest.as_ref())?;
         (Results::default(), None)
     } else {
-        let read = database.query(&call.caller, &query, nearest, reading.consistency).await?;
+        let read = database.query(&call.caller, &query, nearest.clone(), reading.consistency).await?;
         (read.value, convert::time(read.time))
     };
-    let mut explain_metrics = request
-        .explain_options
-        .map(|options| explain::metrics(&query, options.analyze.then(|| Work::of_query(&results, started.elapsed()))));
+    let mut explain_metrics = request.explain_options.map(|options| {
+        explain::metrics(&query, nearest.as_ref(), options.analyze.then(|| Work::of_query(&results, started.elapsed())))
+    });
 
     let began = reading.finish().map(|transaction| v1::RunQueryResponse { transaction, ..Default::default() });
     // With no results there is still one reply, for the read time.
@@ -68,7 +68,7 @@ pub(in crate::firestore) async fn run_aggregation_query(
         (reply.result, reply.read_time) = (Some(v1::AggregationResult { aggregate_fields }), convert::time(read.time));
         work = Some(Work::of_aggregation(entries, started.elapsed()));
     }
-    reply.explain_metrics = request.explain_options.map(|_| explain::metrics(aggregation.query(), work));
+    reply.explain_metrics = request.explain_options.map(|_| explain::metrics(aggregation.query(), None, work));
     reply.transaction = reading.finish().unwrap_or_default();
     Ok([reply])
 }
