@@ -1,7 +1,7 @@
 //! Masks, transforms, preconditions and field paths.
 
 use firebowl_firestore::{
-    Code, Doc, FieldPath, FieldTransform, Operation, Precondition, Result, Staged, Transform, Write,
+    Code, Doc, FieldPath, FieldTransform, Operation, OwnedValue, Precondition, Result, Staged, Transform, Write,
 };
 use serde_json::{Value as Json, json};
 
@@ -44,7 +44,8 @@ fn a_mask_copies_or_removes_only_its_fields() {
 #[test]
 fn transforms_compute_from_the_stored_value() {
     use Transform::*;
-    let table: [(Json, fn(_) -> _, Json, Json); _] = [
+    type Kind = fn(OwnedValue) -> Transform;
+    let table: [(Json, Kind, Json, Json); _] = [
         (json!(1), Increment, json!(2), json!(3)),
         (json!(1), Increment, json!(2.0), json!(3.0)),
         (json!("1"), Increment, json!(2), json!(2)),
