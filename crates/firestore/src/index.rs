@@ -1,17 +1,17 @@
 //! Ordered indexes. They are derived from the documents: built for the first query of a shape, kept current by
 //! commits, and dropped when they cost more than they save.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use imbl::OrdMap;
 
-use crate::key::{self, Key};
 use crate::tree::Tree;
-use crate::{Change, Doc, FieldPath, Map, Scope, Store, Value};
+use crate::{Change, Doc, FieldPath, Map, Scope, Store, Value, key};
 
 /// All of a database's indexes may take this many times the memory of its documents, or [`LEAST_BUDGET`].
-const BUDGET_FACTOR: usize = 3;
+const BUDGET_FACTOR: usize = 2;
 const LEAST_BUDGET: usize = 32 << 20;
 const MOST_INDEXES: usize = 1024;
 /// Bounds the work that indexes add to one write.
@@ -20,7 +20,7 @@ const MOST_PER_ROUTE: usize = 64;
 /// cost more than building it again will.
 const SPARE_WRITES: usize = 10_000;
 /// The memory of an entry, besides its key's bytes.
-const ENTRY_WEIGHT: usize = 80;
+const ENTRY_WEIGHT: usize = 24;
 
 /// What an index holds. An entry's key is its prefix, then its order columns, then the document's name, ascending.
 /// A document that lacks any of the fields has no entry.
@@ -96,14 +96,24 @@ impl IndexShape {
     }
 
     pub(crate) fn tree_of<'a>(&self, docs: impl Iterator<Item = &'a Doc>) -> Tree {
-        let (mut entries, mut key) = (Vec::new(), Vec::with_capacity(64));
+        let (mut entries, mut keys, mut key) = (Vec::new(), Vec::new(), Vec::with_capacity(64));
         for doc in docs {
-            self.each_key(doc, &mut key, |key| entries.push((Key::new(key), doc.clone())));
+            self.each_key(doc, &mut key, |key| {
+                entries.push((head(key), keys.len()..keys.len() + key.len(), doc.clone()));
+                keys.extend_from_slice(key);
+            });
         }
-        entries.sort_unstable_by(|(left, _), (right, _)| left.cmp(right));
-        entries.dedup_by(|(left, _), (right, _)| left == right);
-        entries.into_iter().collect()
+        let key = |place: &Range<usize>| keys.get(place.clone()).unwrap_or_default();
+        entries.sort_unstable_by(|left, right| left.0.cmp(&right.0).then_with(|| key(&left.1).cmp(key(&right.1))));
+        entries.dedup_by(|left, right| left.2 == right.2 && key(&left.1) == key(&right.1));
+        Tree::from_sorted(entries.into_iter().map(|(_, place, doc)| (key(&place), doc)))
     }
+}
+
+/// A key's first bytes, which settle most comparisons without a visit to the rest.
+fn head(key: &[u8]) -> [u64; 3] {
+    let mut bytes = key.iter().copied();
+    [(); 3].map(|()| u64::from_be_bytes([(); 8].map(|()| bytes.next().unwrap_or(0))))
 }
 
 #[derive(Debug, Clone)]

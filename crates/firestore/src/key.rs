@@ -3,10 +3,7 @@
 //! No value's key is a prefix of another's, so keys can be joined, and inverting the bytes reverses the order. No key
 //! starts with 0xFF, inverted or not.
 
-use std::borrow::Borrow;
-use std::cmp::Ordering;
 use std::ops::Range;
-use std::sync::Arc;
 
 use crate::Value;
 use crate::path::numeric_id;
@@ -148,60 +145,4 @@ pub(crate) fn after(mut prefix: Vec<u8>) -> Vec<u8> {
 
 pub(crate) fn starting_with(prefix: Vec<u8>) -> Range<Vec<u8>> {
     prefix.clone()..after(prefix)
-}
-
-/// A key in a tree. One for a generated id needs no allocation.
-#[derive(Debug, Clone)]
-pub(crate) enum Key {
-    Inline { length: u8, bytes: [u8; Self::INLINE] },
-    Shared(Arc<[u8]>),
-}
-
-impl Key {
-    const INLINE: usize = 22;
-
-    pub(crate) fn new(key: &[u8]) -> Self {
-        let mut bytes = [0; Self::INLINE];
-        match bytes.get_mut(..key.len()) {
-            Some(start) => {
-                start.copy_from_slice(key);
-                Self::Inline { length: key.len() as u8, bytes }
-            }
-            None => Self::Shared(key.into()),
-        }
-    }
-
-    #[inline]
-    pub(crate) fn as_bytes(&self) -> &[u8] {
-        match self {
-            Self::Inline { length, bytes } => bytes.get(..usize::from(*length)).unwrap_or_default(),
-            Self::Shared(bytes) => bytes,
-        }
-    }
-}
-
-impl Borrow<[u8]> for Key {
-    fn borrow(&self) -> &[u8] {
-        self.as_bytes()
-    }
-}
-
-impl PartialEq for Key {
-    fn eq(&self, other: &Self) -> bool {
-        self.as_bytes() == other.as_bytes()
-    }
-}
-
-impl Eq for Key {}
-
-impl PartialOrd for Key {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl Ord for Key {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.as_bytes().cmp(other.as_bytes())
-    }
 }

@@ -1,22 +1,22 @@
 //! All the documents of a database at one moment, with the indexes built so far.
 
 use std::ops::{Bound, Range};
+use std::sync::Arc;
 
 use imbl::OrdMap;
 use imbl::ordmap::DiffItem;
 
 use crate::index::Indexes;
-use crate::key::{self, Key};
 use crate::path::split_last;
 use crate::tree::Tree;
-use crate::{Change, Doc, Index, IndexLease, IndexShape, Scope};
+use crate::{Change, Doc, Index, IndexLease, IndexShape, Scope, key};
 
 /// A clone is a snapshot, and costs the same at any size.
 #[derive(Debug, Clone, Default)]
 pub struct Store {
     /// Each collection has its own tree, by id, so that reading one never passes over its subcollections. None is
     /// empty.
-    collections: OrdMap<Key, Tree>,
+    collections: OrdMap<Arc<[u8]>, Tree>,
     indexes: Indexes,
     weight: usize,
 }
@@ -42,7 +42,7 @@ impl Store {
         match (&change.new, self.collections.get_mut(collection.as_slice())) {
             (Some(doc), Some(tree)) => tree.insert(&id, doc.clone()),
             (Some(doc), None) => {
-                self.collections.insert(Key::new(&collection), Tree::from_iter([(Key::new(&id), doc.clone())]));
+                self.collections.insert(collection.into(), Tree::from_sorted([(id.as_slice(), doc.clone())]));
             }
             (None, Some(tree)) if tree.len() > 1 => tree.remove(&id),
             (None, _) => _ = self.collections.remove(collection.as_slice()),
