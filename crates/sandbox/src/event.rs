@@ -2,6 +2,8 @@
 
 use parking_lot::RwLock;
 
+use crate::RulesService;
+
 #[derive(Debug, Clone)]
 pub enum Event {
     Denied(Denial),
@@ -20,7 +22,9 @@ pub struct Denial {
 
 #[derive(Debug, Clone)]
 pub struct RulesStatus {
-    pub database: String,
+    pub service: RulesService,
+    /// The id of a database or the name of a bucket. `None` is every one that has no rules of its own.
+    pub scope: Option<String>,
     pub file: String,
     /// SHA-256, in hex, of the source in force. `None` until a good source has been loaded.
     pub hash: Option<String>,

@@ -7,6 +7,7 @@ mod event;
 pub mod firestore;
 mod project;
 mod rules;
+pub mod storage;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -18,13 +19,14 @@ pub use crate::caller::{BadToken, Caller, User, is_admin_token};
 pub use crate::clock::{Clock, Sleep};
 pub use crate::event::{Denial, Event, RulesStatus};
 pub use crate::project::Project;
-pub use crate::rules::{RulesError, RulesFile};
+pub use crate::rules::{RulesError, RulesFile, RulesService};
 
 pub struct Options {
     pub default_project: String,
     /// Turns on the production refusals that would break a working emulator test suite.
     pub strict: bool,
     pub clock: Clock,
+    pub blobs: Arc<dyn storage::BlobStore>,
 }
 
 pub struct Sandbox {
@@ -37,6 +39,7 @@ pub struct Sandbox {
 struct Shared {
     options: Options,
     events: event::Subscribers,
+    rules: rules::FolderRules,
     firestore: firestore::Folder,
 }
 
@@ -45,6 +48,7 @@ impl Sandbox {
         let shared = Arc::new(Shared {
             options,
             events: event::Subscribers::default(),
+            rules: rules::FolderRules::default(),
             firestore: firestore::Folder::default(),
         });
         Self { shared, projects: RwLock::default(), tokens: caller::Tokens::default() }

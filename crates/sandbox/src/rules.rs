@@ -1,7 +1,19 @@
+//! The rules files of the user's folder, which every project starts with.
+
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use firebowl_rules::{Ruleset, Service};
+use parking_lot::RwLock;
 use sha2::{Digest, Sha256};
+
+use crate::{RulesStatus, Sandbox};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum RulesService {
+    Firestore,
+    Storage,
+}
 
 pub struct RulesFile {
     /// The name that diagnostics and denials show, such as `firestore.rules`.
@@ -14,19 +26,59 @@ pub struct RulesFile {
 #[error("{0}")]
 pub struct RulesError(String);
 
+/// A file's state, and the last good rules that it held.
+type Loaded = (RulesStatus, Option<Arc<Ruleset>>);
+
+#[derive(Default)]
+pub(crate) struct FolderRules(RwLock<BTreeMap<(RulesService, Option<String>), Loaded>>);
+
+impl Sandbox {
+    /// The state of each rules file of the folder.
+    pub fn rules_status(&self) -> Vec<RulesStatus> {
+        self.shared.rules.0.read().values().map(|(status, _)| status.clone()).collect()
+    }
+}
+
+impl FolderRules {
+    /// Broken rules leave the last good ones in force.
+    pub(crate) fn load(
+        &self,
+        service: RulesService,
+        scope: Option<&str>,
+        file: RulesFile,
+    ) -> (RulesStatus, Result<(), RulesError>) {
+        let (compiled, scope) = (file.compile(service), scope.map(str::to_owned));
+        let (mut files, key) = (self.0.write(), (service, scope.clone()));
+        let earlier = files.remove(&key).map(|(status, rules)| (status.hash, rules)).unwrap_or_default();
+        let (hash, in_force) = compiled.clone().map_or(earlier, |rules| (Some(file.hash()), Some(rules)));
+        let error = compiled.as_ref().err().map(RulesError::to_string);
+        let status = RulesStatus { service, scope, file: file.name, hash, error };
+        files.insert(key, (status.clone(), in_force));
+        (status, compiled.map(drop))
+    }
+
+    /// The rules of `scope`, or else of `fallback`.
+    pub(crate) fn get(&self, service: RulesService, scope: &str, fallback: Option<&str>) -> Option<Arc<Ruleset>> {
+        let files = self.0.read();
+        let file = |scope: Option<&str>| files.get(&(service, scope.map(str::to_owned)));
+        file(Some(scope)).or_else(|| file(fallback))?.1.clone()
+    }
+}
+
 impl RulesFile {
-    pub(crate) fn compile_for_firestore(&self) -> Result<Arc<Ruleset>, RulesError> {
+    pub(crate) fn compile(&self, service: RulesService) -> Result<Arc<Ruleset>, RulesError> {
         let rules = Ruleset::compile(&self.name, &self.source).map_err(|error| RulesError(error.to_string()))?;
-        if rules.service() != Service::Firestore {
-            return Err(RulesError(format!(
-                "{} is not for Firestore: it must say `service cloud.firestore`",
-                self.name
-            )));
+        let (expected, title, declared) = match service {
+            RulesService::Firestore => (Service::Firestore, "Firestore", "cloud.firestore"),
+            RulesService::Storage => (Service::Storage, "Storage", "firebase.storage"),
+        };
+        if rules.service() != expected {
+            return Err(RulesError(format!("{} is not for {title}: it must say `service {declared}`", self.name)));
         }
         Ok(Arc::new(rules))
     }
 
-    pub(crate) fn hash(&self) -> String {
+    fn hash(&self) -> String {
         Sha256::digest(&self.source).iter().map(|byte| format!("{byte:02x}")).collect()
     }
 }

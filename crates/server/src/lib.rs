@@ -7,6 +7,7 @@ pub mod firestore;
 pub mod hub;
 pub mod listen;
 mod reply;
+pub mod storage;
 pub mod unbuilt;
 
 /// A request extension: this caller may not act as an admin, whatever credential it sends.

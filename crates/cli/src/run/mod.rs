@@ -56,7 +56,9 @@ async fn serve(Request { mode, global, flags, folder, program }: Request, termin
     let project = Project::load(global.search(folder.clone(), flags.settings()?))?;
     banner::print_warnings(&project, terminal);
     let clock = Clock::new(|| jiff::Timestamp::now().as_microsecond(), |time| Box::pin(tokio::time::sleep(time)));
-    let options = Options { default_project: project.id.clone(), strict: project.settings.strict, clock };
+    let blobs = firebowl_server::storage::TemporaryBlobs::default();
+    let options =
+        Options { default_project: project.id.clone(), strict: project.settings.strict, clock, blobs: blobs.store() };
     let sandbox = Arc::new(Sandbox::new(options));
     let mut files = reload::Files::default();
     for database in &project.databases {

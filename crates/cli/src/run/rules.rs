@@ -36,8 +36,8 @@ pub(super) fn reload(database: &str, file: &UserFile, reading: &Reading, sandbox
     }
 }
 
-pub(super) fn print_reload(RulesStatus { database, file, error, .. }: &RulesStatus, terminal: &Terminal) {
-    let scope = scope(database);
+pub(super) fn print_reload(RulesStatus { scope: name, file, error, .. }: &RulesStatus, terminal: &Terminal) {
+    let scope = name.as_deref().map(scope).unwrap_or_default();
     match error {
         None => terminal.styled(paint(GOOD, format!("Reloaded {file}{scope}"))),
         Some(diagnostics) => {

@@ -4,33 +4,22 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use firebowl_firestore::{Catalog, MissingIndex};
-use firebowl_rules::Ruleset;
 use foldhash::HashSet;
 use parking_lot::{Mutex, RwLock};
 
-use crate::{Event, RulesError, RulesFile, RulesStatus, Sandbox};
+use crate::{Event, RulesError, RulesFile, RulesService, Sandbox};
 
-const DEFAULT_DATABASE: &str = "(default)";
+pub(crate) const DEFAULT_DATABASE: &str = "(default)";
 /// Past this many missing indexes, more warnings would help no one.
 const MOST_WARNINGS: usize = 1000;
 
-/// A file's state, and the last good rules that it held.
-type LoadedRules = (RulesStatus, Option<Arc<Ruleset>>);
-
 #[derive(Default)]
 pub(crate) struct Folder {
-    rules: RwLock<BTreeMap<String, LoadedRules>>,
     catalogs: RwLock<BTreeMap<String, Arc<Catalog>>>,
     reported: Mutex<HashSet<MissingIndex>>,
 }
 
 impl Folder {
-    /// A database with no rules of its own gets the default one's, so that a mistyped id opens nothing up.
-    pub(super) fn rules(&self, database: &str) -> Option<Arc<Ruleset>> {
-        let rules = self.rules.read();
-        rules.get(database).or_else(|| rules.get(DEFAULT_DATABASE))?.1.clone()
-    }
-
     pub(super) fn catalog(&self, database: &str) -> Arc<Catalog> {
         self.catalogs.read().get(database).cloned().unwrap_or_default()
     }
@@ -47,28 +36,14 @@ impl Sandbox {
     ///
     /// Other projects keep any rules that a client has set. The default project goes back to the folder's.
     pub fn load_firestore_rules(&self, database: &str, file: RulesFile) -> Result<(), RulesError> {
-        let compiled = file.compile_for_firestore();
-        let status = {
-            let mut rules = self.shared.firestore.rules.write();
-            let earlier = rules.remove(database).map(|(status, rules)| (status.hash, rules)).unwrap_or_default();
-            let (hash, in_force) = compiled.clone().map_or(earlier, |rules| (Some(file.hash()), Some(rules)));
-            let error = compiled.as_ref().err().map(RulesError::to_string);
-            let status = RulesStatus { database: database.to_owned(), file: file.name, hash, error };
-            rules.insert(database.to_owned(), (status.clone(), in_force));
-            status
-        };
-        for project in self.live_projects().into_iter().filter(|_| compiled.is_ok()) {
+        let (status, outcome) = self.shared.rules.load(RulesService::Firestore, Some(database), file);
+        for project in self.live_projects().into_iter().filter(|_| outcome.is_ok()) {
             let is_default = project.id() == self.options().default_project;
             let keep = |id: &Option<String>| !is_default || id.as_ref().is_some_and(|id| id != database);
             project.firestore().reconfigure(|own_rules| own_rules.retain(|id, _| keep(id)));
         }
         self.shared.events.emit(&Event::Rules(status));
-        compiled.map(drop)
-    }
-
-    /// The state of each rules file of the folder.
-    pub fn rules_status(&self) -> Vec<RulesStatus> {
-        self.shared.firestore.rules.read().values().map(|(status, _)| status.clone()).collect()
+        outcome
     }
 
     /// Sets the folder's indexes for one database id. An error names the file and the entry that is wrong.

@@ -19,12 +19,12 @@ use parking_lot::RwLock;
 
 pub use self::commit::Committed;
 pub use self::database::Database;
-pub(crate) use self::folder::Folder;
+pub(crate) use self::folder::{DEFAULT_DATABASE, Folder};
 pub use self::listen::{Listener, Notice, Subscribe};
 pub use self::listing::Page;
 pub use self::locking::Begin;
 pub use self::reads::{Consistency, Read};
-use crate::{RulesError, RulesFile, Shared};
+use crate::{RulesError, RulesFile, RulesService, Shared};
 
 /// One project's databases.
 pub struct FirestoreService {
@@ -60,7 +60,7 @@ impl FirestoreService {
     pub fn set_rules(&self, database: Option<&str>, file: &RulesFile) -> Result<Arc<Ruleset>, RulesError> {
         // Each file of a test suite sets the same rules again, and their coverage should add up.
         let same = self.state.read().own_rules.values().find(|rules| rules.source() == file.source).cloned();
-        let rules = same.map_or_else(|| file.compile_for_firestore(), Ok)?;
+        let rules = same.map_or_else(|| file.compile(RulesService::Firestore), Ok)?;
         self.reconfigure(|own_rules| {
             own_rules.retain(|_, _| database.is_some());
             own_rules.insert(database.map(str::to_owned), rules.clone());
@@ -81,7 +81,8 @@ impl FirestoreService {
 
     fn policy(&self, state: &Databases, id: &str) -> Arc<guard::Policy> {
         let own = state.own_rules.get(&Some(id.to_owned())).or_else(|| state.own_rules.get(&None));
-        let folder = &self.shared.firestore;
-        Arc::new(guard::Policy { rules: own.cloned().or_else(|| folder.rules(id)), catalog: folder.catalog(id) })
+        // A database with no rules of its own gets the default one's, so that a mistyped id opens nothing up.
+        let rules = own.cloned().or_else(|| self.shared.rules.get(RulesService::Firestore, id, Some(DEFAULT_DATABASE)));
+        Arc::new(guard::Policy { rules, catalog: self.shared.firestore.catalog(id) })
     }
 }

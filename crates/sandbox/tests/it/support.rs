@@ -9,6 +9,7 @@ use std::time::Duration;
 use firebowl_firestore::proto::{put_entry, tag};
 use firebowl_firestore::*;
 use firebowl_sandbox::firestore::{Begin, Consistency, Database};
+use firebowl_sandbox::storage::MemoryBlobs;
 use firebowl_sandbox::{Caller, Clock, Options, Sandbox, Sleep};
 
 thread_local! {
@@ -64,7 +65,12 @@ pub(crate) struct Numbers(pub(crate) Arc<Database>);
 
 impl Numbers {
     pub(crate) fn new() -> Self {
-        let options = Options { default_project: "p".into(), strict: false, clock: Clock::new(|| NOW.get(), sleep) };
+        let options = Options {
+            default_project: "p".into(),
+            strict: false,
+            clock: Clock::new(|| NOW.get(), sleep),
+            blobs: Arc::new(MemoryBlobs),
+        };
         Self(Sandbox::new(options).default_project().firestore().database("d"))
     }
 

@@ -100,7 +100,7 @@ impl Bridge {
 
     fn rules(&self) -> ServerMessage<'static> {
         let rules = self.sandbox.rules_status().into_iter().map(|status| Rules {
-            database: status.database,
+            database: status.scope.unwrap_or_default(),
             file: status.file,
             hash: status.hash,
             error: status.error,

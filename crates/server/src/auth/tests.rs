@@ -17,6 +17,7 @@ fn sandbox(strict: bool) -> Arc<Sandbox> {
         default_project: "demo".to_owned(),
         strict,
         clock: Clock::new(|| 1 << 50, |_| Box::pin(async {})),
+        blobs: Arc::new(firebowl_sandbox::storage::MemoryBlobs),
     }))
 }
 
