@@ -185,5 +185,7 @@ pub(crate) fn split_reference(name: &str) -> Result<(&str, &str)> {
 /// Splits a path at its last slash.
 #[inline]
 pub(crate) fn split_last(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
+    // Ids are short, and `rsplit_once` takes longer to set up than this takes to finish.
+    let slash = path.bytes().rposition(|byte| byte == b'/');
+    slash.and_then(|slash| path.get(..slash).zip(path.get(slash + 1..))).unwrap_or(("", path))
 }

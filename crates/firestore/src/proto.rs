@@ -110,12 +110,19 @@ pub fn put_bytes(out: &mut Vec<u8>, tag: u32, bytes: &[u8]) {
 /// Writes a message whose length is not known until `contents` has written it.
 pub fn put_message<T>(out: &mut Vec<u8>, tag: u32, contents: impl FnOnce(&mut Vec<u8>) -> T) -> T {
     put_varint(out, u64::from(tag) << 3 | 2);
+    // Most lengths fit in one byte.
+    out.push(0);
     let start = out.len();
     let outcome = contents(out);
-    let end = out.len();
-    put_varint(out, (end - start) as u64);
-    let prefix = out.len() - end;
-    out.split_at_mut(start).1.rotate_right(prefix);
+    let (end, length) = (out.len(), out.len() - start);
+    if length >= 0x80 {
+        put_varint(out, length as u64 >> 7);
+        let added = out.len() - end;
+        out.split_at_mut(start).1.rotate_right(added);
+    }
+    if let Some(first) = out.get_mut(start - 1) {
+        *first = length as u8 & 0x7F | u8::from(length >= 0x80) << 7;
+    }
     outcome
 }
 

@@ -3,12 +3,12 @@
 use std::cmp::Ordering;
 
 /// Tests use small pages, so that a few hundred entries make a deep tree.
-const MOST_ENTRIES: usize = if cfg!(test) { 6 } else { 48 };
+const MOST_ENTRIES: usize = if cfg!(test) { 6 } else { 24 };
 /// A page of long keys splits sooner, so that copying it stays cheap.
 const MOST_KEY_BYTES: usize = 16 << 10;
 const FEWEST_TO_SPLIT: usize = 4;
 /// Buffers grow by this many entries, where doubling would leave a third of the memory unused.
-const GROWTH: usize = 8;
+const GROWTH: usize = 6;
 
 #[derive(Debug, Clone)]
 pub(super) struct Page<T> {

@@ -1,6 +1,7 @@
 //! The gRPC transport. On the wire every method is a stream each way, so one path serves all four kinds.
 
 use std::future::ready;
+use std::marker::PhantomData;
 use std::sync::Arc;
 
 use axum::body::Body;
@@ -12,9 +13,9 @@ use firebowl_sandbox::Sandbox;
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use prost::Message;
 use tonic::Streaming;
-use tonic::codec::CompressionEncoding;
+use tonic::codec::{BufferSettings, Codec, CompressionEncoding};
 use tonic::server::Grpc;
-use tonic_prost::ProstCodec;
+use tonic_prost::{ProstDecoder, ProstEncoder};
 
 use super::call::Call;
 use super::{rpc, status};
@@ -22,6 +23,10 @@ use super::{rpc, status};
 const SERVICES: [&str; 2] = ["/google.firestore.v1.Firestore/", "/google.firestore.v1beta1.Firestore/"];
 /// A request a little over the limit is read to its end, since a client that is cut off may report only that.
 const READ_LIMIT: usize = 2 * limits::REQUEST_SIZE;
+const SMALL_BUFFER: usize = 960;
+const RESULTS_BUFFER: usize = 16 << 10;
+/// Replies that are ready go out together, up to this many bytes.
+const SEND_AT: usize = 32 << 10;
 
 pub(super) fn is_grpc(request: &Request) -> bool {
     request.headers().get(CONTENT_TYPE).is_some_and(|value| value.as_bytes().starts_with(b"application/grpc"))
@@ -36,15 +41,19 @@ pub(super) async fn answer(sandbox: &Arc<Sandbox>, request: Request) -> Response
     let (uri, request) = (head.uri.clone(), Request::from_parts(head, body));
 
     macro_rules! once {
-        ($rpc:path, $replies:expr) => {
-            Box::pin(serve(request, |requests| async move {
+        ($rpc:path, one) => {
+            once!($rpc, SMALL_BUFFER, std::iter::once)
+        };
+        ($rpc:path, many) => {
+            once!($rpc, RESULTS_BUFFER, std::convert::identity)
+        };
+        ($rpc:path, $buffer:expr, $replies:expr) => {
+            Box::pin(serve(request, $buffer, |requests| async move {
                 Ok(stream::iter($replies($rpc(&call, only(requests).await?).await?)).map(Ok))
             }))
             .await
         };
     }
-    use std::convert::identity as many;
-    use std::iter::once as one;
     match SERVICES.iter().find_map(|service| uri.path().strip_prefix(service)).unwrap_or_default() {
         "GetDocument" => once!(rpc::get_document, one),
         "BatchGetDocuments" => once!(rpc::batch_get_documents, many),
@@ -61,15 +70,22 @@ pub(super) async fn answer(sandbox: &Arc<Sandbox>, request: Request) -> Response
         "BeginTransaction" => once!(rpc::begin_transaction, one),
         "Rollback" => once!(rpc::rollback, one),
         "Listen" => {
-            Box::pin(serve(request, |requests| ready(Ok(rpc::listen(call, requests.map_err(unreadable)))))).await
+            Box::pin(serve(request, SMALL_BUFFER, |requests| {
+                ready(Ok(rpc::listen(call, requests.map_err(unreadable))))
+            }))
+            .await
         }
-        "Write" => Box::pin(serve(request, |requests| ready(Ok(rpc::write(call, requests.map_err(unreadable)))))).await,
+        "Write" => {
+            Box::pin(serve(request, SMALL_BUFFER, |requests| ready(Ok(rpc::write(call, requests.map_err(unreadable))))))
+                .await
+        }
         _ => status::grpc(status::unimplemented(uri.path())).into_http(),
     }
 }
 
 async fn serve<In, Out, Replies, Started>(
     request: Request,
+    first_reply_size: usize,
     start: impl FnOnce(Streaming<In>) -> Started + Send,
 ) -> Response
 where
@@ -87,9 +103,30 @@ where
             Ok(tonic::Response::new(stream::iter([replies]).try_flatten().map_err(status::grpc)))
         }
     });
-    let grpc = Grpc::new(ProstCodec::<Out, In>::default());
+    let grpc = Grpc::new(Buffers::<In, Out> { first_reply_size, messages: PhantomData });
     let mut grpc = grpc.accept_compressed(CompressionEncoding::Gzip).max_decoding_message_size(READ_LIMIT);
     grpc.streaming(service, request).await.map(Body::new)
+}
+
+/// Tonic's own codec starts every call with two buffers of 8 KiB, which the allocator is slow to hand out.
+struct Buffers<In, Out> {
+    first_reply_size: usize,
+    messages: PhantomData<fn(In) -> Out>,
+}
+
+impl<In: Message + Default + 'static, Out: Message + 'static> Codec for Buffers<In, Out> {
+    type Encode = Out;
+    type Decode = In;
+    type Encoder = ProstEncoder<Out>;
+    type Decoder = ProstDecoder<In>;
+
+    fn encoder(&mut self) -> Self::Encoder {
+        ProstEncoder::new(BufferSettings::new(self.first_reply_size, SEND_AT))
+    }
+
+    fn decoder(&mut self) -> Self::Decoder {
+        ProstDecoder::new(BufferSettings::new(SMALL_BUFFER, SEND_AT))
+    }
 }
 
 async fn only<T>(mut requests: Streaming<T>) -> Result<T> {
