@@ -10,7 +10,7 @@ const RULES = readFileSync(join(SITE, "firestore.rules"), "utf8");
 
 const status = (source, error = null) => {
   const hash = createHash("sha256").update(source).digest("hex");
-  return { database: "(default)", file: "firestore.rules", hash, error };
+  return { service: "firestore", scope: "(default)", file: "firestore.rules", hash, error };
 };
 
 async function diagnostics(page, connection = "connected") {

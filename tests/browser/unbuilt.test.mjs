@@ -16,8 +16,6 @@ const CALLS = [
     (sdk) => new Promise((resolve, reject) => sdk.onValue(sdk.ref(sdk.getDatabase()), resolve, reject)),
     /unimplemented/i,
   ],
-  ["Cloud Storage", "storage", (sdk) => sdk.uploadString(sdk.ref(sdk.getStorage(), "a"), "text"), /not built/],
-  ["Cloud Storage", "storage", (sdk) => sdk.getDownloadURL(sdk.ref(sdk.getStorage(), "a")), /not built/],
   ["Cloud Functions", "functions", (sdk) => sdk.httpsCallable(sdk.getFunctions(), "add")(), /unimplemented.*not built/],
   ["Remote Config", "remote-config", (sdk) => sdk.fetchAndActivate(sdk.getRemoteConfig()), /fetch-status.*501/],
   ["AI Logic", "ai", (sdk) => sdk.getGenerativeModel(sdk.getAI(), { model: "m" }).generateContent("Hi"), /not built/],
@@ -55,10 +53,6 @@ for (const [service, entry, call, expected] of CALLS) {
 
 for (const [entry, call] of Object.entries({
   database: (sdk, db = sdk.getDatabase()) => (sdk.connectDatabaseEmulator(db, "localhost", 9000), sdk.get(sdk.ref(db))),
-  storage: (sdk, storage = sdk.getStorage()) => {
-    sdk.connectStorageEmulator(storage, "127.0.0.1", 9199);
-    return sdk.getBytes(sdk.ref(storage, "a"));
-  },
   functions: (sdk, functions = sdk.getFunctions()) => {
     sdk.connectFunctionsEmulator(functions, "localhost", 5001);
     return sdk.httpsCallable(functions, "add")();
@@ -91,23 +85,6 @@ test("the Database stays local in a module worker, where its SDK is evaluated be
   await page.log.waitFor(/Refused: .*not built/);
 });
 
-test("Storage URLs in markup and on elements stay local", async (t) => {
-  const url = "https://firebasestorage.googleapis.com/v0/b/orchard-7c1d9.firebasestorage.app/o/pear.png?alt=media";
-  const files = { "public/index.html": `<img src="${url}"><a href="${url}">Open</a>` };
-  const { app } = await startSandbox(t, { files });
-  const page = await openPage(t, app);
-  const sources = await page.evaluate(async (url) => {
-    const images = [document.images[0], Object.assign(new Image(), { src: url }), new Image()];
-    images[2].setAttribute("src", url);
-    await Promise.allSettled(images.map((image) => image.decode()));
-    return images.map((image) => image.src);
-  }, url);
-  assert.deepEqual(sources, Array(3).fill(url.replace("https://", `${app}/__firebowl/`)));
-
-  await page.getByRole("link").click();
-  await page.getByText("Cloud Storage is not built").waitFor();
-});
-
 test("an installation is registered, renewed and deleted locally", async (t) => {
   const page = await openPage(t, (await startSandbox(t)).app);
   const [ids, tokens] = await page.evaluate(async () => {
@@ -126,4 +103,6 @@ test("an installation is registered, renewed and deleted locally", async (t) => 
 test("a service that --only left out is refused, and the error says why", async (t) => {
   const page = await openPage(t, (await startSandbox(t, { args: ["--only", "hosting,firestore"] })).app);
   assert.match(await failureOf(page, "auth", (sdk) => sdk.signInAnonymously(sdk.getAuth())), /Auth was left out by --only/);
+  const upload = (sdk) => sdk.uploadString(sdk.ref(sdk.getStorage(), "a"), "text");
+  assert.match(await failureOf(page, "storage", upload), /Cloud Storage was left out by --only/);
 });

@@ -9,7 +9,6 @@ import * as adminApp from "firebase-admin/app";
 import { getDatabase } from "firebase-admin/database";
 import { getMessaging } from "firebase-admin/messaging";
 import { getRemoteConfig } from "firebase-admin/remote-config";
-import { getStorage } from "firebase-admin/storage";
 
 const projectId = "demo-unbuilt";
 const credential = { getAccessToken: async () => ({ access_token: "owner", expires_in: 3600 }) };
@@ -19,7 +18,6 @@ const calls = [
   ["a Database write", /serve Realtime Database/, { databaseURL }, (app) => getDatabase(app).ref("a").set(1)],
   // For a listener the SDK keeps only the status. The terminal names the service.
   ["a Database read", /^Error: unimplemented at/, { databaseURL }, (app) => getDatabase(app).ref("a").once("value")],
-  ["a download", /serve Cloud Storage/, {}, (app) => getStorage(app).bucket("pictures").file("a").download()],
   ["a template", /serve Remote Config/, { credential }, (app) => getRemoteConfig(app).getTemplate()],
   ["a message", /serve Cloud Messaging/, { credential }, (app) => getMessaging(app).send({ topic: "news" })],
 ];

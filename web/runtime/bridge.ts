@@ -48,7 +48,7 @@ export function connectBridge(retryMs = FIRST_RETRY_MS): void {
 function updateRules(rules: RulesStatus[]): void {
   const previous = diagnostics.rules;
   diagnostics.rules = rules;
-  // Several databases may share a file.
+  // Several databases or buckets may share a file.
   for (const { file, hash, error } of new Map(rules.map((status) => [status.file, status])).values()) {
     const before = previous.find((status) => status.file === file);
     if (error !== null && error !== before?.error) {

@@ -12,6 +12,8 @@ export interface Service {
   pattern: string;
   /** Why the sandbox refuses this service, or null when it answers. */
   refusal: string | null;
+  /** Whether apps put its URLs in markup and styles. */
+  files: boolean;
 }
 
 export interface Emulator {

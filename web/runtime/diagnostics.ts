@@ -1,7 +1,9 @@
 import { config } from "./config";
 
 export interface RulesStatus {
-  database: string;
+  service: "firestore" | "storage";
+  /** A database or a bucket, or null for each one that has no rules of its own. */
+  scope: string | null;
   file: string;
   /** SHA-256 of the source in force. */
   hash: string | null;

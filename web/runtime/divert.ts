@@ -44,7 +44,7 @@ export function parseUrl(input: unknown): URL | undefined {
 }
 
 /** The names under which the service table may know a URL's host. */
-function serviceHosts({ hostname, port }: URL): string[] {
+export function serviceHosts({ hostname, port }: URL): string[] {
   const isLocal = LOOPBACK.test(hostname) || hostname === ORIGIN.hostname;
   const emulators = config.emulators.filter(
     (emulator) => String(emulator.port) === port && (isLocal || emulator.host === hostname),

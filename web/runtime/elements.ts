@@ -1,8 +1,8 @@
 import { divert } from "./divert";
-import { interceptAccessor, interceptMethod } from "./patch";
+import { patchMarkup } from "./markup";
+import { interceptAccessor, interceptMethod, type Realm } from "./patch";
 import { standInFor } from "./stand-ins";
-
-type Realm = Window & typeof globalThis;
+import { patchStyles } from "./styles";
 
 const patchedPrototypes = new WeakSet<object>();
 
@@ -22,6 +22,10 @@ export function patchElements(realm: Realm): void {
     const loadsUrl = name === (element.localName === "link" ? "href" : "src");
     return loadsUrl ? proceed(name, source(element, url)) : proceed(...args);
   });
+
+  // Last, so that these see a file's URL first and can give it back as it was.
+  patchMarkup(realm);
+  patchStyles(realm);
 
   // A blank frame has prototypes of its own and no runtime. The Database SDK long-polls from one.
   for (const name of ["contentWindow", "contentDocument"]) {

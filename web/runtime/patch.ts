@@ -1,5 +1,7 @@
 /** Ways to intercept the platform's functions while they keep their names, statics and prototypes. */
 
+export type Realm = Window & typeof globalThis;
+
 type Native = (...args: unknown[]) => unknown;
 
 /** Takes a call's arguments, the means to go on with the real call, and its receiver. */

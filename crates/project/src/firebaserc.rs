@@ -58,7 +58,7 @@ impl Firebaserc {
         self.aliases.iter().find(|(alias, _)| alias == name).map(|(_, id)| id.as_str())
     }
 
-    /// The databases or sites behind a deploy target. A project with no targets of its own, such as a `demo-` one,
+    /// The databases, buckets or sites behind a deploy target. A project with no targets of its own, such as a `demo-` one,
     /// borrows those of the default project.
     pub(crate) fn target(&self, project: &str, service: &str, target: &str) -> Result<Vec<String>, Problem> {
         for project in [Some(project), self.default_project()].into_iter().flatten() {

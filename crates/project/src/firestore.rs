@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::firebaserc::Firebaserc;
 use crate::json::Node;
-use crate::{Problem, UserFile};
+use crate::{Emulator, Problem, RulesSource, UserFile};
 
 pub const DEFAULT_DATABASE: &str = "(default)";
 
@@ -17,6 +17,12 @@ pub struct Database {
     /// `None` means open access. A file that is named may still be missing.
     pub rules: Option<UserFile>,
     pub indexes: Option<UserFile>,
+}
+
+impl Database {
+    pub(crate) fn rules_source(&self) -> Option<RulesSource> {
+        Some(RulesSource { service: Emulator::Firestore, scope: Some(self.id.clone()), file: self.rules.clone()? })
+    }
 }
 
 pub(crate) fn parse(

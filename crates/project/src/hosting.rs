@@ -52,7 +52,7 @@ pub(crate) fn choose<'a>(
     if let [first, second, ..] = sites.as_slice() {
         warnings.push(section.problem(
             &format!("has {} sites, and only \"{first}\" is served", sites.len()),
-            format!("choose another with --only firestore,auth,hosting:{second}"),
+            format!("choose another with --only firestore,auth,storage,hosting:{second}"),
         ));
     }
     Ok(section.items().first())

@@ -8,8 +8,10 @@ mod hosting;
 mod json;
 mod problem;
 mod project;
+mod rules;
 mod run_files;
 mod settings;
+mod storage;
 mod text;
 mod watch;
 
@@ -20,6 +22,7 @@ pub use crate::hosting::{Hosting, Rewrite};
 pub use crate::json::parse_json;
 pub use crate::problem::Problem;
 pub use crate::project::{Project, Search};
+pub use crate::rules::RulesSource;
 pub use crate::run_files::{ServeFile, write_atomically};
 pub use crate::settings::Settings;
 pub use crate::text::{Text, UserFile};

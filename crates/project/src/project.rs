@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use crate::firebaserc::{self, Firebaserc};
 use crate::json::{self, Node};
-use crate::{DEFAULT_DATABASE, Database, Emulator, Endpoint, Hosting, Problem, Settings, UserFile};
-use crate::{emulator, firestore, hosting};
+use crate::{DEFAULT_DATABASE, Database, Emulator, Endpoint, Hosting, Problem, RulesSource, Settings, UserFile};
+use crate::{emulator, firestore, hosting, storage};
 
 /// The id that the official suite also gives a project that has none.
 const ASSUMED_ID: &str = "demo-no-project";
@@ -49,6 +49,8 @@ pub struct Project {
     pub settings: Settings,
     /// The configured databases and the default one, or none if `--only` leaves Firestore out.
     pub databases: Vec<Database>,
+    /// The rules files of every service that `--only` lets run. What has none is open.
+    pub rules: Vec<RulesSource>,
     pub hosting: Option<Hosting>,
     pub endpoints: BTreeMap<Emulator, Endpoint>,
     /// The sections that `firebase.json` has, at its top or under `emulators`.
@@ -74,6 +76,7 @@ impl Project {
             config,
             settings,
             databases: Vec::new(),
+            rules: Vec::new(),
             hosting: None,
             endpoints: BTreeMap::new(),
             sections: Vec::new(),
@@ -94,13 +97,13 @@ impl Project {
     }
 
     fn configure(&mut self, top: &Node, rc: &Firebaserc) -> Result<(), Problem> {
-        top.check_keys(SECTIONS, &["firestore"], &mut self.warnings)?;
+        top.check_keys(SECTIONS, &["firestore", "storage"], &mut self.warnings)?;
         for name in SECTIONS {
             let Some(section) = top.get(name)? else { continue };
             self.sections.push(name);
             // A section may be the name of a JSON file that holds it.
             let imported = match section.text() {
-                Ok(file) if matches!(*name, "firestore" | "hosting" | "emulators") => {
+                Ok(file) if matches!(*name, "firestore" | "storage" | "hosting" | "emulators") => {
                     Some(self.import(section, name, file)?)
                 }
                 _ => None,
@@ -113,6 +116,9 @@ impl Project {
                 "emulators" => self.endpoints = emulator::parse(section, &mut self.warnings)?,
                 "firestore" if self.selects(Emulator::Firestore) => {
                     self.databases = firestore::parse(section, &self.root, &self.id, rc, &mut self.warnings)?;
+                }
+                "storage" if self.selects(Emulator::Storage) => {
+                    self.rules.extend(storage::parse(section, &self.root, &self.id, rc, &mut self.warnings)?);
                 }
                 "hosting" if self.selects(Emulator::Hosting) => {
                     let wanted = self.settings.only.as_ref().and_then(|only| only.site.as_deref());
@@ -133,7 +139,7 @@ impl Project {
 
     fn import(&mut self, section: &Node, name: &str, file: &str) -> Result<Node, Problem> {
         if !file.ends_with(".json") {
-            let key = if name == "firestore" { "rules" } else { "public" };
+            let key = if matches!(name, "firestore" | "storage") { "rules" } else { "public" };
             let hint = format!("write an object, such as {{ \"{key}\": \"{file}\" }}");
             return Err(section.problem("must be an object, or the name of a JSON file", hint));
         }
@@ -155,6 +161,10 @@ impl Project {
         }
         if self.selects(Emulator::Firestore) {
             self.assume_default_database();
+            self.rules.splice(..0, self.databases.iter().filter_map(Database::rules_source));
+        }
+        if self.selects(Emulator::Storage) {
+            self.assume_storage_rules();
         }
         if self.selects(Emulator::Hosting) && self.hosting.is_none() && !self.sections.contains(&"hosting") {
             self.hosting = hosting::assume(&self.root);
@@ -181,6 +191,22 @@ impl Project {
         }
         if self.databases.iter().all(|database| database.id != DEFAULT_DATABASE) {
             self.databases.insert(0, default);
+        }
+    }
+
+    fn assume_storage_rules(&mut self) {
+        let file = UserFile::new(&self.root, storage::USUAL_RULES);
+        if self.rules.iter().any(|rules| rules.service == Emulator::Storage) || !file.is_present() {
+            return;
+        }
+        if self.config.is_some() {
+            self.warnings.push(Problem::new(
+                "storage.rules is not used, because firebase.json names it for no bucket",
+                "add \"storage\": { \"rules\": \"storage.rules\" }",
+            ));
+        } else {
+            self.assumptions.push("Assuming that storage.rules holds the Storage rules".to_owned());
+            self.rules.push(RulesSource { service: Emulator::Storage, scope: None, file });
         }
     }
 }

@@ -10,6 +10,8 @@ mod reply;
 pub mod storage;
 pub mod unbuilt;
 
+pub use axum::Router;
+
 /// A request extension: this caller may not act as an admin, whatever credential it sends.
 #[derive(Debug, Clone, Copy)]
 pub struct AdminRefused;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use firebowl_project::{Problem, Project, Settings, UserFile};
+use firebowl_project::{Problem, Project, RulesSource, Settings, UserFile};
 use firebowl_rules::{Diagnostics, Ruleset, Severity};
 use serde_json::json;
 
@@ -24,15 +24,14 @@ pub(super) fn run(paths: Vec<PathBuf>, global: Global) -> Result<bool, Problem> 
 
 fn project_files(global: Global) -> Result<Vec<UserFile>, Problem> {
     let mut files = Vec::new();
-    for file in Project::load(global.search(None, Settings::default()))?.databases.into_iter().filter_map(|it| it.rules)
-    {
+    for RulesSource { file, .. } in Project::load(global.search(None, Settings::default()))?.rules {
         if !files.contains(&file) {
             files.push(file);
         }
     }
     if files.is_empty() {
-        let hint = "name a file, or set \"firestore.rules\" in firebase.json";
-        return Err(Problem::new("this project has no Firestore rules", hint));
+        let hint = "name a file, or set \"firestore.rules\" or \"storage.rules\" in firebase.json";
+        return Err(Problem::new("this project has no Firestore or Storage rules", hint));
     }
     Ok(files)
 }

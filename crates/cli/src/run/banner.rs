@@ -1,7 +1,7 @@
 //! What a run says as it starts.
 
 use anstyle::Style;
-use firebowl_project::{DEFAULT_DATABASE, Database, Emulator, Project};
+use firebowl_project::{DEFAULT_DATABASE, Emulator, Project, RulesSource};
 
 use super::Mode;
 use super::services::{BUILT, Running};
@@ -27,26 +27,28 @@ pub(super) fn print(mode: Mode, project: &Project, running: &Running, terminal: 
     let version = paint(DIM, env!("CARGO_PKG_VERSION"));
     let strict = if project.settings.strict { " (strict)" } else { "" };
     let title = format!("{} {version}  {}{strict}", paint(BOLD, "firebowl"), paint(Style::new(), &project.id));
-    let rules = project.databases.iter().map(|database| (database, rules_line(database, project.databases.len() > 1)));
 
     if mode == Mode::Exec {
         let services = running.served().filter(|(emulator, _)| !matches!(emulator, Emulator::Ui | Emulator::Hub));
         let list: Vec<_> = services.map(|(emulator, address)| format!("{} {address}", emulator.title())).collect();
         terminal.styled(format!("{title}  {}", paint(DIM, list.join(", "))));
-        rules.filter(|(database, _)| database.rules.is_none()).for_each(|(_, line)| terminal.styled(line));
+        open_access(project).into_iter().for_each(|line| terminal.styled(line));
     } else {
         let mut rows = Vec::new();
         for (emulator, address) in running.served() {
             let value = match emulator {
                 Emulator::Hosting => format!("{}  {}", paint(LINK, format!("http://{address}")), served_from(project)),
                 Emulator::Ui => paint(LINK, running.studio_link()),
+                Emulator::Storage if project.rules.iter().all(|rules| rules.service != emulator) => {
+                    format!("{address}  {}", paint(DIM, "open, with no rules"))
+                }
                 Emulator::Hub => continue,
                 _ => address.to_string(),
             };
             rows.push((emulator.title(), value));
         }
-        rows.extend(rules.map(|(_, line)| ("Rules", line)));
-        let rows: String = rows.iter().map(|(label, value)| format!("  {label:<11}{value}\n")).collect();
+        rows.extend(rules_in_force(project).chain(open_access(project)).map(|line| ("Rules", line)));
+        let rows: String = rows.iter().map(|(label, value)| format!("  {label:<15}{value}\n")).collect();
         terminal.styled(format!("\n  {title}\n\n{rows}\n  {}\n", paint(DIM, "Ready. Ctrl-C stops.")));
     }
     if running.exposed {
@@ -62,18 +64,41 @@ fn served_from(project: &Project) -> String {
     }
 }
 
-fn rules_line(database: &Database, several: bool) -> String {
-    let mut scope = scope(&database.id);
-    if several && scope.is_empty() {
-        scope.push_str(" for the default database");
-    }
-    match &database.rules {
-        Some(file) => paint(Style::new(), format!("{}{scope}", file.name)),
-        None => paint(CAUTION, format!("No rules are configured{scope}: Firestore access is open to everyone")),
-    }
+fn rules_in_force(project: &Project) -> impl Iterator<Item = String> {
+    project.rules.iter().map(|RulesSource { service, scope: name, file }| {
+        paint(Style::new(), format!("{}{}", file.name, scope(*service, name.as_deref())))
+    })
 }
 
-/// The words that say which database a message is about. The default one needs none.
-pub(super) fn scope(database: &str) -> String {
-    if database == DEFAULT_DATABASE { String::new() } else { format!(" for the database {database}") }
+/// A line for all that no rules guard. A project that never mentions Storage is spared a line about it.
+fn open_access(project: &Project) -> Vec<String> {
+    let mut open = Vec::new();
+    for database in project.databases.iter().filter(|database| database.rules.is_none()) {
+        let is_one_of_several = database.id == DEFAULT_DATABASE && project.databases.len() > 1;
+        let named = scope(Emulator::Firestore, Some(&database.id));
+        open.push((
+            Emulator::Firestore,
+            if is_one_of_several { " for the default database".to_owned() } else { named },
+        ));
+    }
+    let buckets: Vec<_> = project.rules.iter().filter(|rules| rules.service == Emulator::Storage).collect();
+    if project.selects(Emulator::Storage)
+        && project.sections.contains(&Emulator::Storage.name())
+        && buckets.iter().all(|rules| rules.scope.is_some())
+    {
+        open.push((Emulator::Storage, if buckets.is_empty() { "" } else { " for other buckets" }.to_owned()));
+    }
+    let line = |(service, scope): (Emulator, String)| {
+        paint(CAUTION, format!("No rules are configured{scope}: {} access is open to everyone", service.title()))
+    };
+    open.into_iter().map(line).collect()
+}
+
+/// The words that say which database or bucket a message is about. The default needs none.
+pub(super) fn scope(service: Emulator, name: Option<&str>) -> String {
+    match (service, name) {
+        (_, None | Some(DEFAULT_DATABASE)) => String::new(),
+        (Emulator::Storage, Some(bucket)) => format!(" for the bucket {bucket}"),
+        (_, Some(database)) => format!(" for the database {database}"),
+    }
 }

@@ -1,9 +1,9 @@
 //! Handing a database's file of composite indexes to the sandbox.
 
-use firebowl_project::{Database, Problem, Reading, UserFile, parse_json};
+use firebowl_project::{Database, Emulator, Problem, Reading, UserFile, parse_json};
 use firebowl_sandbox::Sandbox;
 
-use super::banner::scope;
+use super::banner;
 use super::reload::Files;
 use crate::terminal::{GOOD, Terminal, paint};
 
@@ -34,6 +34,10 @@ pub(super) fn reload(database: &str, file: &UserFile, reading: &Reading, sandbox
             terminal.warning(format!("{message}; keeping the last good indexes{scope}\nhint: {hint}"));
         }
     }
+}
+
+fn scope(database: &str) -> String {
+    banner::scope(Emulator::Firestore, Some(database))
 }
 
 fn apply(database: &str, file: &UserFile, reading: &Reading, sandbox: &Sandbox) -> Result<(), Problem> {

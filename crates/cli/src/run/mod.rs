@@ -61,8 +61,10 @@ async fn serve(Request { mode, global, flags, folder, program }: Request, termin
         Options { default_project: project.id.clone(), strict: project.settings.strict, clock, blobs: blobs.store() };
     let sandbox = Arc::new(Sandbox::new(options));
     let mut files = reload::Files::default();
+    for source in &project.rules {
+        rules::load(source, &mut files, &sandbox, terminal)?;
+    }
     for database in &project.databases {
-        rules::load(database, &mut files, &sandbox, terminal)?;
         indexes::load(database, &mut files, &sandbox, terminal)?;
     }
     print_events(&sandbox, terminal.clone());

@@ -1,5 +1,6 @@
 // Loaded into the Node processes that firebowl starts, to catch the SDK calls that no variable points at the sandbox:
-// the web SDK's `initializeAuth` and `initializeFirestore`, and the Admin SDK's services that have no emulator.
+// the web SDK's `initializeAuth`, `initializeFirestore` and compat Storage, a fetch of a production download URL, and
+// the Admin SDK's services that have no emulator.
 'use strict';
 
 const Module = require('node:module');
@@ -17,12 +18,13 @@ const VARIABLES = new Map([
   [FIRESTORE, 'FIRESTORE_EMULATOR_HOST'],
   ['identitytoolkit.googleapis.com', 'FIREBASE_AUTH_EMULATOR_HOST'],
   ['securetoken.googleapis.com', 'FIREBASE_AUTH_EMULATOR_HOST'],
+  ['firebasestorage.googleapis.com', 'FIREBASE_STORAGE_EMULATOR_HOST'],
 ]);
 
 // Read on each use, so that a script which deletes the variable reaches production, as it means to.
 const sandboxFor = (host) => VARIABLES.has(host) && process.env[VARIABLES.get(host)];
 
-// Auth and Firestore Lite.
+// Auth, Storage and Firestore Lite. On Auth's port, the production host starts the path.
 const fetch = globalThis.fetch;
 if (fetch) {
   globalThis.fetch = Object.defineProperty(
@@ -30,7 +32,7 @@ if (fetch) {
       const [, host, rest] = /^https:\/\/([\w.]+)(\/.*)$/s.exec(input?.url ?? input) ?? [];
       const sandbox = sandboxFor(host);
       if (!sandbox) return fetch(input, init);
-      const url = `http://${sandbox}${host === FIRESTORE ? '' : `/${host}`}${rest}`;
+      const url = `http://${sandbox}${VARIABLES.get(host) === 'FIREBASE_AUTH_EMULATOR_HOST' ? `/${host}` : ''}${rest}`;
       return fetch(input.url ? new Request(url, input) : url, init);
     },
     'name',

@@ -9,7 +9,7 @@ use firebowl_sandbox::Sandbox;
 use super::{indexes, rules};
 use crate::terminal::Terminal;
 
-/// Each file once, however many databases share it, as it was read at start-up.
+/// Each file once, however many databases or buckets share it, as it was read at start-up.
 #[derive(Default)]
 pub(super) struct Files(Vec<(UserFile, Reading)>);
 
@@ -25,7 +25,7 @@ impl Files {
     }
 
     pub(super) fn watch(mut self, project: &Project, sandbox: Arc<Sandbox>, terminal: Terminal) -> io::Result<()> {
-        let (config, databases) = (project.config.clone(), project.databases.clone());
+        let (config, sources, databases) = (project.config.clone(), project.rules.clone(), project.databases.clone());
         self.0.extend(config.iter().map(|file| (file.clone(), file.read())));
         firebowl_project::watch(&project.root, self.0, move |change| {
             let Change { file, reading } = match change {
@@ -36,13 +36,11 @@ impl Files {
                 return terminal.note(format!("{} changed. Restart firebowl to apply it.", file.name));
             }
             warn_of_encoding(reading, &terminal);
-            for database in &databases {
-                if database.rules.as_ref() == Some(file) {
-                    rules::reload(&database.id, file, reading, &sandbox, &terminal);
-                }
-                if database.indexes.as_ref() == Some(file) {
-                    indexes::reload(&database.id, file, reading, &sandbox, &terminal);
-                }
+            for source in sources.iter().filter(|source| source.file == *file) {
+                rules::reload(source, reading, &sandbox, &terminal);
+            }
+            for database in databases.iter().filter(|database| database.indexes.as_ref() == Some(file)) {
+                indexes::reload(&database.id, file, reading, &sandbox, &terminal);
             }
         })
     }

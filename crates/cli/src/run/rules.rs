@@ -1,7 +1,7 @@
-//! Handing a database's rules file to the sandbox.
+//! Handing each service's rules files to the sandbox.
 
-use firebowl_project::{Database, Problem, Reading, Text, UserFile};
-use firebowl_sandbox::{RulesFile, RulesStatus, Sandbox};
+use firebowl_project::{DEFAULT_DATABASE, Emulator, Problem, Reading, RulesSource, Text};
+use firebowl_sandbox::{RulesError, RulesFile, RulesService, RulesStatus, Sandbox};
 
 use super::banner::scope;
 use super::reload::Files;
@@ -10,34 +10,39 @@ use crate::terminal::{GOOD, Terminal, paint};
 
 /// Rules that are configured but cannot be loaded stop the run, since starting without them would allow everything.
 pub(super) fn load(
-    database: &Database,
+    source: &RulesSource,
     files: &mut Files,
     sandbox: &Sandbox,
     terminal: &Terminal,
 ) -> Result<(), Failure> {
-    let Some(file) = &database.rules else { return Ok(()) };
+    let RulesSource { service, file, .. } = source;
     let text = files.read(file, terminal).map_err(|Problem { message, hint }| {
-        let hint = format!("{hint}, or correct \"firestore.rules\" in firebase.json");
-        Problem::new(format!("cannot load the Firestore rules: {message}"), hint)
+        let hint = format!("{hint}, or correct \"{service}.rules\" in firebase.json");
+        Problem::new(format!("cannot load the {} rules: {message}", service.title()), hint)
     })?;
-    sandbox.load_firestore_rules(&database.id, rules_file(file, &text)).map_err(|diagnostics| Failure {
+    apply(source, &text, sandbox).map_err(|diagnostics| Failure {
         status: Failure::FINDING,
         text: format!("{} does not compile, so nothing was started\n{diagnostics}", file.name),
     })
 }
 
-pub(super) fn reload(database: &str, file: &UserFile, reading: &Reading, sandbox: &Sandbox, terminal: &Terminal) {
+pub(super) fn reload(source: &RulesSource, reading: &Reading, sandbox: &Sandbox, terminal: &Terminal) {
     match reading {
         // Either outcome comes back as an event.
-        Ok(text) => _ = sandbox.load_firestore_rules(database, rules_file(file, text)),
+        Ok(text) => _ = apply(source, text, sandbox),
         Err(Problem { message, hint }) => {
-            terminal.error(format!("{message}; keeping the last good rules{}\nhint: {hint}", scope(database)));
+            let scope = scope(source.service, source.scope.as_deref());
+            terminal.error(format!("{message}; keeping the last good rules{scope}\nhint: {hint}"));
         }
     }
 }
 
-pub(super) fn print_reload(RulesStatus { scope: name, file, error, .. }: &RulesStatus, terminal: &Terminal) {
-    let scope = name.as_deref().map(scope).unwrap_or_default();
+pub(super) fn print_reload(RulesStatus { service, scope: name, file, error, .. }: &RulesStatus, terminal: &Terminal) {
+    let service = match service {
+        RulesService::Firestore => Emulator::Firestore,
+        RulesService::Storage => Emulator::Storage,
+    };
+    let scope = scope(service, name.as_deref());
     match error {
         None => terminal.styled(paint(GOOD, format!("Reloaded {file}{scope}"))),
         Some(diagnostics) => {
@@ -46,6 +51,10 @@ pub(super) fn print_reload(RulesStatus { scope: name, file, error, .. }: &RulesS
     }
 }
 
-fn rules_file(file: &UserFile, text: &Text) -> RulesFile {
-    RulesFile { name: file.name.clone(), source: text.content.clone() }
+fn apply(RulesSource { service, scope, file }: &RulesSource, text: &Text, sandbox: &Sandbox) -> Result<(), RulesError> {
+    let file = RulesFile { name: file.name.clone(), source: text.content.clone() };
+    match service {
+        Emulator::Storage => sandbox.load_storage_rules(scope.as_deref(), file),
+        _ => sandbox.load_firestore_rules(scope.as_deref().unwrap_or(DEFAULT_DATABASE), file),
+    }
 }

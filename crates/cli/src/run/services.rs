@@ -8,19 +8,18 @@ use std::sync::Arc;
 use firebowl_project::{Emulator, Project};
 use firebowl_sandbox::Sandbox;
 use firebowl_server::listen::{Access, MakeRouter, Role, Warn};
-use firebowl_server::{app, auth, control, firestore, hub, unbuilt};
+use firebowl_server::{Router, app, auth, control, firestore, hub, storage, unbuilt};
 use serde_json::{Value, json};
 
 use super::ports::{self, Listeners};
 use crate::terminal::Terminal;
 
-pub(super) const BUILT: [Emulator; 5] =
-    [Emulator::Hosting, Emulator::Ui, Emulator::Hub, Emulator::Firestore, Emulator::Auth];
+pub(super) const BUILT: [Emulator; 6] =
+    [Emulator::Hosting, Emulator::Ui, Emulator::Hub, Emulator::Firestore, Emulator::Auth, Emulator::Storage];
 
 /// Not built, but a child's SDK can be pointed at a local refusal.
-pub(super) const STAND_INS: [Emulator; 7] = [
+pub(super) const STAND_INS: [Emulator; 6] = [
     Emulator::Database,
-    Emulator::Storage,
     Emulator::Functions,
     Emulator::PubSub,
     Emulator::Tasks,
@@ -96,13 +95,13 @@ pub(super) fn serve(
     let allowed = project.settings.allowed_hosts.iter().map(String::as_str).chain(own_names);
     let access = Arc::new(Access::new(allowed, running.token.clone(), warn.clone()));
 
-    let firestore = listeners.contains_key(&Emulator::Firestore).then(|| firestore::router(sandbox.clone()));
-    let auth = listeners.contains_key(&Emulator::Auth).then(|| auth::router(sandbox.clone()));
+    let routers: BTreeMap<_, _> =
+        listeners.keys().filter_map(|emulator| Some((*emulator, service_router(*emulator, sandbox)?))).collect();
     let mut hub_entries = hub_entries(&listeners);
     for (emulator, listener) in listeners {
         let (sandbox, warn, address) = (sandbox.clone(), warn.clone(), listener.address());
-        let (role, router): (Role, MakeRouter) = match (emulator, &firestore, &auth) {
-            (Emulator::Firestore, Some(router), _) | (Emulator::Auth, _, Some(router)) => {
+        let (role, router): (Role, MakeRouter) = match (emulator, routers.get(&emulator)) {
+            (_, Some(router)) => {
                 let router = router.clone();
                 (Role::Service, Box::new(|| router))
             }
@@ -120,8 +119,7 @@ pub(super) fn serve(
                     hosting: project.hosting.clone(),
                     cache: firebowl_project::home().join("cache"),
                     emulator_addresses: emulator_addresses(project, running),
-                    firestore: firestore.clone(),
-                    auth: auth.clone(),
+                    services: routers.clone(),
                 };
                 (Role::App, Box::new(|| app::router(sandbox, options)))
             }
@@ -130,6 +128,16 @@ pub(super) fn serve(
         listener.serve(role, router, access.clone())?;
     }
     Ok(())
+}
+
+/// One router answers both on the service's port and on the app's origin.
+fn service_router(emulator: Emulator, sandbox: &Arc<Sandbox>) -> Option<Router> {
+    match emulator {
+        Emulator::Firestore => Some(firestore::router(sandbox.clone())),
+        Emulator::Auth => Some(auth::router(sandbox.clone())),
+        Emulator::Storage => Some(storage::router(sandbox.clone())),
+        _ => None,
+    }
 }
 
 fn instance(running: &Running) -> control::Instance {
@@ -142,8 +150,8 @@ fn instance(running: &Running) -> control::Instance {
 }
 
 fn hub_entries(listeners: &Listeners) -> Vec<hub::Entry> {
-    // The rules testing library warns, in every test file, of a variable for either of these that the hub does not list.
-    let listed = |emulator| BUILT.contains(&emulator) || matches!(emulator, Emulator::Database | Emulator::Storage);
+    // The rules testing library warns, in every test file, of a variable for the Database that the hub does not list.
+    let listed = |emulator| BUILT.contains(&emulator) || emulator == Emulator::Database;
     let entries = listeners.iter().filter(|(emulator, _)| listed(**emulator)).map(|(emulator, listener)| hub::Entry {
         emulator: *emulator,
         address: listener.address(),
@@ -155,7 +163,7 @@ fn hub_entries(listeners: &Listeners) -> Vec<hub::Entry> {
 
 /// The addresses that an app's `connectXEmulator` calls may name. What `--only` left out may be running elsewhere.
 fn emulator_addresses(project: &Project, running: &Running) -> BTreeMap<String, Vec<SocketAddr>> {
-    let services = [Emulator::Firestore, Emulator::Auth].into_iter().chain(STAND_INS);
+    let services = [Emulator::Firestore, Emulator::Auth, Emulator::Storage].into_iter().chain(STAND_INS);
     let addresses = services.filter(|emulator| project.selects(*emulator)).map(|emulator| {
         let bound = running.addresses.get(&emulator).copied();
         let host = bound.map_or(Ipv4Addr::LOCALHOST.into(), |bound| bound.ip());

@@ -84,10 +84,10 @@ fn the_users_own_node_options_and_other_emulators_are_kept() {
 #[test]
 fn a_service_that_is_not_built_is_refused_locally() {
     let folder = Folder::empty();
-    let mut run = folder.dev(&["--", "echo at $FIREBASE_STORAGE_EMULATOR_HOST"]);
-    let reply = get(run.stdout.wait_for("at ").trim_start_matches("at "), "/v0/b/bucket/o");
+    let mut run = folder.dev(&["--", "echo at $FIREBASE_DATABASE_EMULATOR_HOST"]);
+    let reply = get(run.stdout.wait_for("at ").trim_start_matches("at "), "/notes.json");
     assert_eq!((reply.status, &reply.json()["error"]["status"]), (501, &json!("UNIMPLEMENTED")));
-    run.stderr.wait_for("does not serve Cloud Storage");
+    run.stderr.wait_for("does not serve Realtime Database");
 }
 
 #[test]

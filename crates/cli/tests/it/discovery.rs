@@ -24,11 +24,12 @@ fn serve_json_is_private_and_matches_health() {
     });
     assert_eq!(health, expected);
 
-    let [hosting, ui, hub, firestore, auth] = ["hosting", "ui", "hub", "firestore", "auth"].map(|name| run.host(name));
+    let [hosting, ui, hub, firestore, auth, storage] =
+        ["hosting", "ui", "hub", "firestore", "auth", "storage"].map(|name| run.host(name));
     let expected = json!({
         "formatVersion": 1, "pid": run.pid().as_raw_pid(), "instanceId": health["instanceId"], "project": "demo-x",
         "app": format!("http://{hosting}"), "control": format!("http://{ui}"), "token": run.about["token"],
-        "hosts": {"hosting": hosting, "ui": ui, "hub": hub, "firestore": firestore, "auth": auth},
+        "hosts": {"hosting": hosting, "ui": ui, "hub": hub, "firestore": firestore, "auth": auth, "storage": storage},
     });
     assert_eq!(read_json(&file), expected);
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
@@ -70,7 +71,7 @@ fn the_hub_is_found_by_its_file_and_lists_the_emulators() {
     assert_eq!(read_json(&locator)["origins"], json!([format!("http://{hub}")]));
     assert_eq!(get(&hub, "/").json()["pid"], read_json(&locator)["pid"]);
     let emulators = get(&hub, "/emulators").json();
-    for name in ["hub", "ui", "hosting", "firestore", "auth"] {
+    for name in ["hub", "ui", "hosting", "firestore", "auth", "storage"] {
         let entry = &emulators[name];
         assert_eq!(entry["name"], name);
         assert_eq!(format!("{}:{}", entry["host"].as_str().unwrap(), entry["port"]), run.host(name));

@@ -3,6 +3,7 @@
 mod config;
 mod mistakes;
 mod saved_forms;
+mod storage;
 mod watch;
 
 use std::path::{Path, PathBuf};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
 use axum::extract::{FromRequest, Request};
 use axum::response::{IntoResponse, Response};
-use firebowl_sandbox::{Event, Sandbox};
+use firebowl_sandbox::{Event, RulesService, Sandbox};
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
@@ -36,7 +36,8 @@ enum ServerMessage<'a> {
 
 #[derive(Serialize)]
 struct Rules {
-    database: String,
+    service: &'static str,
+    scope: Option<String>,
     file: String,
     hash: Option<String>,
     error: Option<String>,
@@ -100,7 +101,11 @@ impl Bridge {
 
     fn rules(&self) -> ServerMessage<'static> {
         let rules = self.sandbox.rules_status().into_iter().map(|status| Rules {
-            database: status.scope.unwrap_or_default(),
+            service: match status.service {
+                RulesService::Firestore => "firestore",
+                RulesService::Storage => "storage",
+            },
+            scope: status.scope,
             file: status.file,
             hash: status.hash,
             error: status.error,

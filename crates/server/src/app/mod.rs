@@ -13,6 +13,7 @@ mod script;
 mod sdk;
 mod service_table;
 mod services;
+mod storage;
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
@@ -24,7 +25,7 @@ use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use firebowl_project::Hosting;
+use firebowl_project::{Emulator, Hosting};
 use firebowl_sandbox::Sandbox;
 
 use self::bridge::Bridge;
@@ -45,14 +46,13 @@ pub struct AppOptions {
     /// For each emulator name, the hosts and ports that an app's `connectXEmulator` call may use: the configured
     /// or default port, and the bound one.
     pub emulator_addresses: BTreeMap<String, Vec<SocketAddr>>,
-    /// `None` for a service that `--only` left out.
-    pub firestore: Option<Router>,
-    pub auth: Option<Router>,
+    /// Without those that `--only` left out.
+    pub services: BTreeMap<Emulator, Router>,
 }
 
 pub fn router(sandbox: Arc<Sandbox>, options: AppOptions) -> Router {
-    let AppOptions { root, hosting, cache, emulator_addresses, firestore, auth } = options;
-    let services = Services::new(firestore, auth);
+    let AppOptions { root, hosting, cache, emulator_addresses, services } = options;
+    let services = Services::new(services);
     let app = App {
         runtime: Runtime::new(&sandbox.options().default_project, &services, &emulator_addresses),
         sdk: Sdk::new(root, hosting.as_ref().map(|hosting| hosting.public.clone()), &cache),

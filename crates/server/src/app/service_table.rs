@@ -14,6 +14,7 @@ pub(super) struct Service {
 pub(super) enum Backend {
     Firestore,
     Auth,
+    Storage,
     Installations,
     /// Served by `sdk`.
     Sdk,
@@ -71,8 +72,12 @@ pub(super) const SERVICES: &[Service] = &[
     service("Firestore's network probe", r"www\.google\.com/images/cleardot\.gif$", Backend::Ignored),
     unbuilt(DATABASE, r"[^/]+\.(firebaseio\.com|firebasedatabase\.app)/", Refusal::Database),
     unbuilt(DATABASE, r"database\.emulator/(\.ws|\.lp|.*\.json)$", Refusal::Database),
-    unbuilt(STORAGE, r"(firebasestorage\.googleapis\.com|storage\.emulator/v0/b)/", Refusal::Storage),
-    unbuilt(STORAGE, r"storage\.googleapis\.com/[^/]+\.(appspot\.com|firebasestorage\.app)/", Refusal::Storage),
+    service(STORAGE, r"(firebasestorage\.googleapis\.com|storage\.emulator/v0/b)/", Backend::Storage),
+    service(
+        STORAGE,
+        r"storage\.googleapis\.com/((download/|upload/)?storage/v1/b/)?[^/]+\.(appspot\.com|firebasestorage\.app)/",
+        Backend::Storage,
+    ),
     unbuilt(FUNCTIONS, r"[^/]+\.cloudfunctions\.net/", Refusal::GoogleApi),
     unbuilt(FUNCTIONS, r"functions\.emulator/[^/]+/[a-z]+-[a-z]+[0-9]+/", Refusal::GoogleApi),
     unbuilt("AI Logic", r"firebase(vertexai|ml)\.googleapis\.com/", Refusal::GoogleApi),

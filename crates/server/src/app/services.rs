@@ -1,11 +1,13 @@
 //! `/__firebowl/HOST/path`: hands a request to the service that it was meant for, or refuses it.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use axum::extract::{OriginalUri, Request};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json, Router};
+use firebowl_project::Emulator;
 use hyper::ext::ReasonPhrase;
 use regex::bytes::{RegexSet, RegexSetBuilder};
 use serde::Serialize;
@@ -13,11 +15,10 @@ use serde_json::json;
 use tower::ServiceExt;
 
 use super::service_table::{Backend, Refusal, SERVICES, Service};
-use super::{database, installations, javascript, plain_text};
+use super::{database, installations, javascript, plain_text, storage};
 
 pub(super) struct Services {
-    firestore: Option<Router>,
-    auth: Option<Router>,
+    routers: BTreeMap<Emulator, Router>,
 }
 
 /// A row of the table, as the page runtime needs it.
@@ -25,6 +26,8 @@ pub(super) struct Services {
 pub(super) struct Listing {
     pattern: String,
     refusal: Option<String>,
+    /// Whether apps put its URLs in markup and styles.
+    files: bool,
 }
 
 /// The service that owns `HOST/path`.
@@ -41,14 +44,15 @@ fn anchored_pattern(service: &Service) -> String {
 }
 
 impl Services {
-    pub(super) fn new(firestore: Option<Router>, auth: Option<Router>) -> Self {
-        Self { firestore, auth }
+    pub(super) fn new(routers: BTreeMap<Emulator, Router>) -> Self {
+        Self { routers }
     }
 
     pub(super) fn listings(&self) -> Vec<Listing> {
         let listing = |service| Listing {
             pattern: anchored_pattern(service),
             refusal: self.refusal(service).map(|(_, message)| message),
+            files: matches!(service.backend, Backend::Storage),
         };
         SERVICES.iter().map(listing).collect()
     }
@@ -60,29 +64,41 @@ impl Services {
         if let Some((form, message)) = self.refusal(service) {
             return refuse(form, message, request).await;
         }
-        match (service.backend, &self.firestore, &self.auth) {
-            (Backend::Firestore, Some(router), _) => forward(router, path, request).await,
+        match (service.backend, self.router(service.backend)) {
+            (Backend::Firestore, Some(router)) => forward(router, path, request).await,
             // As on the Auth port, the production host is the first segment of the path.
-            (Backend::Auth, _, Some(router)) if host == "auth.emulator" => forward(router, path, request).await,
-            (Backend::Auth, _, Some(router)) => forward(router, target, request).await,
+            (Backend::Auth, Some(router)) if host == "auth.emulator" => forward(router, path, request).await,
+            (Backend::Auth, Some(router)) => forward(router, target, request).await,
+            (Backend::Storage, Some(router)) => storage::respond(router, host, path, request).await,
             (Backend::Installations, ..) => installations::respond(&request),
             _ => StatusCode::NO_CONTENT.into_response(),
         }
+    }
+
+    fn router(&self, backend: Backend) -> Option<&Router> {
+        self.routers.get(match backend {
+            Backend::Firestore => &Emulator::Firestore,
+            Backend::Auth => &Emulator::Auth,
+            Backend::Storage => &Emulator::Storage,
+            _ => return None,
+        })
     }
 
     fn refusal(&self, service: &Service) -> Option<(Refusal, String)> {
         let left_out = "was left out by --only. Start firebowl again with it";
         let (form, reason) = match service.backend {
             Backend::Unbuilt(form) => (form, "is not built into firebowl yet"),
-            Backend::Firestore if self.firestore.is_none() => (Refusal::GoogleApi, left_out),
-            Backend::Auth if self.auth.is_none() => (Refusal::Auth, left_out),
+            backend if self.router(backend).is_some() => return None,
+            Backend::Firestore => (Refusal::GoogleApi, left_out),
+            Backend::Auth => (Refusal::Auth, left_out),
+            Backend::Storage => (Refusal::Storage, left_out),
             _ => return None,
         };
         Some((form, format!("{} {reason}. The request was stopped here and did not reach production.", service.name)))
     }
 }
 
-async fn forward(router: &Router, path: &str, mut request: Request) -> Response {
+pub(super) async fn forward(router: &Router, path: &str, mut request: Request) -> Response {
     let query = request.uri().query().map(|query| format!("?{query}")).unwrap_or_default();
     let Ok(uri) = format!("/{path}{query}").parse() else {
         return plain_text(StatusCode::BAD_REQUEST, "The request's path is not valid.");

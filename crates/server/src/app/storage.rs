@@ -1,0 +1,29 @@
+//! Storage on the app's origin. In production an uploaded file has another origin, so here it gets none of the app's powers.
+
+use axum::Router;
+use axum::extract::Request;
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::Response;
+
+use super::origin::Origin;
+use super::plain_text;
+use super::services::forward;
+use crate::storage::PublicBase;
+
+pub(super) async fn respond(router: &Router, host: &str, path: &str, mut request: Request) -> Response {
+    if is_for_worker(&request) {
+        let message = "A file in Cloud Storage cannot be a worker's script, since in production it has another origin.";
+        return plain_text(StatusCode::FORBIDDEN, message);
+    }
+    let base = PublicBase(Origin::of(&request).sandbox_url(host));
+    request.extensions_mut().insert(base);
+    let mut response = forward(router, path, request).await;
+    // An object's own `cacheControl` would hide an overwrite, or outlive the run.
+    response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    response
+}
+
+fn is_for_worker(request: &Request) -> bool {
+    let destination = request.headers().get("sec-fetch-dest");
+    request.headers().contains_key("service-worker") || destination.is_some_and(|it| it.as_bytes().ends_with(b"worker"))
+}
