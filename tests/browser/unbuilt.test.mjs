@@ -4,8 +4,6 @@ import { test } from "node:test";
 import { openPage } from "./support/browser.mjs";
 import { startSandbox } from "./support/sandbox.mjs";
 
-const POPUP = "Sign-in by popup or redirect";
-
 /** The service's name, the entry that `sdk` stands for, a call, and what its error must match. */
 const CALLS = [
   ["Realtime Database", "database", (sdk) => sdk.set(sdk.ref(sdk.getDatabase(), "a"), 1), /not built/],
@@ -24,14 +22,6 @@ const CALLS = [
     "app-check",
     (sdk) => sdk.getToken(sdk.initializeAppCheck(undefined, { provider: new sdk.ReCaptchaV3Provider("key") })),
     /recaptcha-error/,
-  ],
-  [POPUP, "auth", (sdk) => sdk.signInWithPopup(sdk.getAuth(), new sdk.GoogleAuthProvider()), /not built/],
-  [POPUP, "auth", (sdk) => sdk.signInWithRedirect(sdk.getAuth(), new sdk.GoogleAuthProvider()), /not built/],
-  [
-    "Phone sign-in",
-    "auth",
-    (sdk) => new sdk.RecaptchaVerifier(sdk.getAuth(), document.body, { size: "invisible" }).verify(),
-    /^auth\//,
   ],
 ];
 

@@ -14,7 +14,9 @@ export interface Diversion {
 /** Where the sandbox answers for a URL, if it is Firebase's. A refusal is also said in the console. */
 export function diversionOf(input: unknown): Diversion | undefined {
   const url = parseUrl(input);
-  if (!url || !/^(http|ws)s?:$/.test(url.protocol) || url.host === ORIGIN.host) return undefined;
+  if (!url || !/^(http|ws)s?:$/.test(url.protocol)) return undefined;
+  // An app may give its own host as `authDomain`.
+  if (url.host === ORIGIN.host && !url.pathname.startsWith("/__/auth/")) return undefined;
 
   for (const host of serviceHosts(url)) {
     const target = host + url.pathname;

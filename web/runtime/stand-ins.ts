@@ -1,7 +1,8 @@
 /** Stand-ins for the Google scripts that the SDK waits on. Without them, Auth or Firestore would stall offline. */
 import { SANDBOX_URL } from "./config";
-import { logErrorOnce } from "./diagnostics";
 import { diversionOf, parseUrl } from "./divert";
+import { installGapi } from "./gapi";
+import { installRecaptcha } from "./recaptcha";
 
 const EMPTY_SCRIPT = `${SANDBOX_URL}empty.js`;
 const RECAPTCHA = /^www\.google\.com\/recaptcha\/(api|enterprise)\.js$/;
@@ -20,37 +21,15 @@ export function standInFor(input: unknown): string | undefined {
     return EMPTY_SCRIPT;
   }
   if (RECAPTCHA.test(target) && callback.startsWith("__rcb")) {
-    logErrorOnce("Phone sign-in is not built into this sandbox yet, so its reCAPTCHA was not loaded.");
-    return `${SANDBOX_URL}${target}`;
+    installRecaptcha();
+    queueMicrotask(Reflect.get(globalThis, callback) as () => void);
+    return EMPTY_SCRIPT;
   }
   if (RECAPTCHA.test(target) && document.querySelector("[id^=fire_app_check_]")) {
     installFailingRecaptcha();
     return EMPTY_SCRIPT;
   }
   return undefined;
-}
-
-/** On phones and in Safari, `getAuth()` opens a hidden frame through gapi before it reports a user. */
-function installGapi(): void {
-  const frame = {
-    restyle: () => Promise.resolve(),
-    ping: () => Promise.resolve(),
-    register(_type: string, listener: (event: object) => void) {
-      const authEvent = { type: "unknown", error: { code: "auth/no-auth-event" } };
-      queueMicrotask(() => {
-        listener({ type: "authEvent", authEvent });
-      });
-    },
-    // Any answer to this makes the SDK throw.
-    send: () => undefined,
-  };
-  const context = { open: (_options: object, opened: (opened: typeof frame) => unknown) => Promise.resolve(opened(frame)) };
-  Reflect.set(globalThis, "gapi", {
-    load(_module: string, { callback }: { callback: () => void }) {
-      callback();
-    },
-    iframes: { getContext: () => context },
-  });
 }
 
 /** Once attestation has failed, App Check lets every other service go on without a token. */

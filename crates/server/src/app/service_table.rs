@@ -42,7 +42,6 @@ const fn unbuilt(name: &'static str, pattern: &'static str, refusal: Refusal) ->
     service(name, pattern, Backend::Unbuilt(refusal))
 }
 
-const POPUP: &str = "Sign-in by popup or redirect";
 const DATABASE: &str = "Realtime Database";
 const STORAGE: &str = "Cloud Storage";
 const PERFORMANCE: &str = "Performance Monitoring";
@@ -56,10 +55,8 @@ pub(super) const SERVICES: &[Service] = &[
         r"firestore\.emulator/(google\.firestore\.|(emulator/)?v1[a-z0-9]*/projects/)",
         Backend::Firestore,
     ),
-    // The SDK asks for the authorized domains just before it redirects, so this is where a redirect can still reject.
-    unbuilt(POPUP, r"identitytoolkit\.googleapis\.com/v1/projects$", Refusal::Auth),
-    unbuilt(POPUP, r"www\.googleapis\.com/identitytoolkit/v3/relyingparty/getProjectConfig$", Refusal::Auth),
-    unbuilt(POPUP, r"([^/]+/__|auth\.emulator/emulator)/auth/(handler|iframe)$", Refusal::Auth),
+    // On any host, since `authDomain` may be the app's own.
+    service("Auth", r"[^/]+/__/auth/(handler|iframe|mailbox)$", Backend::Auth),
     service("Auth", r"(identitytoolkit|securetoken)\.googleapis\.com/", Backend::Auth),
     service("Auth", r"www\.googleapis\.com/identitytoolkit/", Backend::Auth),
     service("Auth", r"auth\.emulator/([a-z]+\.googleapis\.com|emulator)/", Backend::Auth),

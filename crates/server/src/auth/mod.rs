@@ -6,6 +6,7 @@ mod client;
 mod edit;
 mod error;
 mod fields;
+mod pages;
 mod reply;
 mod route;
 mod settings;
@@ -29,7 +30,8 @@ const MAX_BODY_BYTES: usize = 16 << 20;
 /// Serves the Auth port. As in the official emulator, the production host is the first segment of a path.
 pub fn router(sandbox: Arc<Sandbox>) -> Router {
     let ready = || async { Json(json!({"authEmulator": {"ready": true}})) };
-    Router::new().route("/", get(ready)).fallback(serve).with_state(sandbox)
+    let api = Router::new().route("/", get(ready)).fallback(serve).with_state(Arc::clone(&sandbox));
+    pages::around(api, sandbox)
 }
 
 /// A request whose caller has been let in.
