@@ -20,6 +20,7 @@ pub struct Identifier(Name);
 enum Name {
     Email(String),
     Phone(String),
+    Passkey(String),
     Federated { provider: String, raw_id: String },
 }
 
@@ -30,6 +31,10 @@ impl Identifier {
 
     pub fn phone(number: &str) -> Self {
         Self(Name::Phone(number.to_owned()))
+    }
+
+    pub(crate) fn passkey(credential_id: &str) -> Self {
+        Self(Name::Passkey(credential_id.to_owned()))
     }
 
     pub fn at_provider(provider: &str, raw_id: &str) -> Self {
@@ -44,13 +49,15 @@ impl Identifier {
         let email = user.email.as_deref().map(Self::email);
         let phone = user.phone_number.as_deref().map(Self::phone);
         let federated = user.federated.iter().map(|identity| Self::at_provider(&identity.provider, &identity.raw_id));
-        email.into_iter().chain(phone).chain(federated)
+        let passkeys = user.passkeys.iter().map(|passkey| Self::passkey(&passkey.credential_id));
+        email.into_iter().chain(phone).chain(federated).chain(passkeys)
     }
 
     fn taken(&self) -> Error {
         match self.0 {
             Name::Email(_) => Error::EmailExists,
             Name::Phone(_) => Error::PhoneNumberExists,
+            Name::Passkey(_) => Error::PasskeyExists,
             Name::Federated { .. } => Error::IdentityExists,
         }
     }
@@ -59,6 +66,10 @@ impl Identifier {
 impl Accounts {
     pub fn get(&self, uid: &str) -> Option<&Arc<User>> {
         self.by_uid.get(uid)
+    }
+
+    pub fn count(&self) -> usize {
+        self.by_uid.len()
     }
 
     pub fn find(&self, identifier: &Identifier) -> Option<&Arc<User>> {

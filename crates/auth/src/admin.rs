@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Accounts, AdminEdit, Auth, Context, Error, User};
+use crate::{Accounts, AdminEdit, Auth, Context, Error, Identifier, User};
 
 const MAX_BATCH: usize = 1000;
 
@@ -48,6 +48,20 @@ impl Auth {
     /// Deletes every user and keeps the settings.
     pub fn delete_all_users(&mut self) {
         self.accounts = Accounts::default();
+    }
+
+    /// The bearer of `id_token`, else the owner of `identifier`, else a new user.
+    pub(crate) fn linking_or_owning(
+        &self,
+        cx: &mut Context,
+        id_token: Option<&str>,
+        identifier: &Identifier,
+    ) -> Result<User, Error> {
+        match (id_token, self.accounts.find(identifier)) {
+            (Some(token), _) => self.user_of(cx, token).map(|user| User::clone(user)),
+            (None, Some(owner)) => Ok(User::clone(owner)),
+            (None, None) => self.new_user(cx, None),
+        }
     }
 
     /// A user that is not stored yet.

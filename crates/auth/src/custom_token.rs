@@ -18,6 +18,11 @@ impl CustomToken {
         } else {
             jwt_payload(cx, token)?
         };
+        // Bare JSON may leave its tenant out.
+        let tenant = payload.get("tenant_id").and_then(Value::as_str);
+        if tenant != cx.tenant && (tenant.is_some() || !token.starts_with('{')) {
+            return Err(Error::TenantMismatch);
+        }
         let uid = ["uid", "user_id"].into_iter().find_map(|name| match payload.get(name)? {
             Value::String(uid) => Some(uid.clone()),
             scalar @ (Value::Number(_) | Value::Bool(_)) => Some(scalar.to_string()),

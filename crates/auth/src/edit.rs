@@ -1,7 +1,8 @@
 //! Changes to one account, and the checks on each field.
 
-use crate::user::canonical_email;
-use crate::{Context, CustomClaims, Error, Identity, PASSWORD_PROVIDER, PHONE_PROVIDER, Password, User};
+use crate::mfa::set_factors;
+use crate::user::{canonical_email, phone_number};
+use crate::{Context, CustomClaims, Error, FactorEdit, Identity, PASSWORD_PROVIDER, PHONE_PROVIDER, Password, User};
 
 const MAX_DISPLAY_NAME_CHARS: usize = 256;
 const MAX_PHOTO_URL_CHARS: usize = 2048;
@@ -23,6 +24,8 @@ pub struct Edit<'a> {
     pub photo_url: Change<'a>,
     /// Provider ids.
     pub unlink: Vec<&'a str>,
+    /// Credential ids.
+    pub delete_passkeys: Vec<&'a str>,
 }
 
 /// What an admin may change in any account.
@@ -35,6 +38,8 @@ pub struct AdminEdit<'a> {
     pub custom_claims: Change<'a>,
     pub disabled: Option<bool>,
     pub link: Option<Identity>,
+    /// Replaces every second factor.
+    pub factors: Option<Vec<FactorEdit>>,
     pub created_at_millis: Option<i64>,
     pub last_login_at_millis: Option<i64>,
     pub valid_since_seconds: Option<i64>,
@@ -56,6 +61,8 @@ impl Edit<'_> {
                 _ => user.federated.retain(|identity| identity.provider != *provider),
             }
         }
+        user.passkeys.retain(|passkey| !self.delete_passkeys.contains(&passkey.credential_id.as_str()));
+        user.email_link &= user.email.is_some();
 
         let email_changed = user.email != old_email;
         user.email_verified &= !email_changed;
@@ -69,11 +76,14 @@ impl Edit<'_> {
 
 impl AdminEdit<'_> {
     pub(crate) fn apply(&self, cx: &mut Context, user: &mut User) -> Result<(), Error> {
-        self.phone_number.apply(&mut user.phone_number, phone_number)?;
+        self.phone_number.apply(&mut user.phone_number, |number| phone_number(cx, number))?;
         self.custom_claims.apply(&mut user.custom_claims, CustomClaims::parse)?;
         self.basic.apply(cx, user)?;
         if let Some(identity) = &self.link {
             link(cx, user, identity)?;
+        }
+        if let Some(factors) = &self.factors {
+            set_factors(cx, user, factors)?;
         }
         user.email_verified = self.email_verified.unwrap_or(user.email_verified);
         user.disabled = self.disabled.unwrap_or(user.disabled);
@@ -100,17 +110,10 @@ fn link(cx: &mut Context, user: &mut User, identity: &Identity) -> Result<(), Er
         PASSWORD_PROVIDER => {
             Edit { email: Change::Set(&identity.raw_id), ..Edit::default() }.apply(cx, user)?;
         }
-        PHONE_PROVIDER => user.phone_number = Some(phone_number(&identity.raw_id)?),
-        _ => {
-            user.federated.retain(|linked| linked.provider != identity.provider);
-            user.federated.push(identity.clone());
-        }
+        PHONE_PROVIDER => user.phone_number = Some(phone_number(cx, &identity.raw_id)?),
+        _ => user.link(identity.clone()),
     }
     Ok(())
-}
-
-fn phone_number(number: &str) -> Result<String, Error> {
-    if number.starts_with('+') { Ok(number.to_owned()) } else { Err(Error::InvalidPhoneNumber) }
 }
 
 fn bounded(cx: &Context, field: &'static str, text: &str, max_chars: usize) -> Result<String, Error> {

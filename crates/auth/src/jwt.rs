@@ -29,7 +29,7 @@ pub fn decode_claims(jwt: &str) -> Result<Map<String, Value>, MalformedJwt> {
     serde_json::from_slice(&json).map_err(|_| MalformedJwt::Json)
 }
 
-pub(crate) fn encode_unsigned(claims: Map<String, Value>) -> String {
+pub fn encode_unsigned(claims: Map<String, Value>) -> String {
     let header = URL_SAFE_NO_PAD.encode(r#"{"alg":"none","typ":"JWT"}"#);
     let payload = URL_SAFE_NO_PAD.encode(Value::Object(claims).to_string());
     format!("{header}.{payload}.")

@@ -5,7 +5,7 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::{Context, CustomClaims, Error, PASSWORD_PROVIDER, User, jwt};
+use crate::{Context, CustomClaims, Error, Factor, FactorKind, PASSWORD_PROVIDER, PHONE_PROVIDER, User, jwt};
 
 pub const ID_TOKEN_SECONDS: i64 = 3600;
 pub(crate) const ANONYMOUS_PROVIDER: &str = "anonymous";
@@ -26,7 +26,7 @@ pub struct Tokens {
 ///
 /// A refresh token is this, as JSON in URL-safe base64 after a prefix, so these fields are a stored format. No table
 /// holds sessions: a token is good for as long as its account is, across restarts, exports and snapshots.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Session {
     pub(crate) project: String,
     pub(crate) uid: String,
@@ -35,6 +35,27 @@ pub(crate) struct Session {
     /// From a custom token.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub(crate) claims: Map<String, Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) tenant: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) second_factor: Option<UsedFactor>,
+    /// From a SAML or an OIDC provider.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) attributes: Option<Value>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct UsedFactor {
+    pub(crate) id: String,
+    kind: String,
+}
+
+pub fn tenant_of_id_token(token: &str) -> Option<String> {
+    jwt::decode_claims(token).ok()?.get("firebase")?.get("tenant")?.as_str().map(str::to_owned)
+}
+
+pub fn tenant_of_refresh_token(token: &str) -> Option<String> {
+    Session::from_refresh_token(token).ok()?.tenant
 }
 
 impl Session {
@@ -45,7 +66,35 @@ impl Session {
             provider: provider.to_owned(),
             auth_time: cx.now_seconds(),
             claims: Map::new(),
+            tenant: cx.tenant.map(str::to_owned),
+            second_factor: None,
+            attributes: None,
         }
+    }
+
+    /// The session that an ID token's claims tell of.
+    pub(crate) fn from_claims(cx: &Context, claims: &Map<String, Value>) -> Option<Self> {
+        let firebase = claims.get("firebase")?;
+        let text = |name| firebase.get(name)?.as_str().map(str::to_owned);
+        let second_factor = text("second_factor_identifier").zip(text("sign_in_second_factor"));
+        Some(Self {
+            project: cx.project.to_owned(),
+            uid: ["user_id", "sub"].into_iter().find_map(|name| claims.get(name)?.as_str())?.to_owned(),
+            provider: text("sign_in_provider")?,
+            auth_time: cx.now_seconds(),
+            claims: Map::new(),
+            tenant: text("tenant"),
+            second_factor: second_factor.map(|(id, kind)| UsedFactor { id, kind }),
+            attributes: firebase.get("sign_in_attributes").cloned(),
+        })
+    }
+
+    pub(crate) fn with_factor(self, factor: &Factor) -> Self {
+        let kind = match factor.kind {
+            FactorKind::Phone(_) => PHONE_PROVIDER,
+            FactorKind::Totp(_) => "totp",
+        };
+        Self { second_factor: Some(UsedFactor { id: factor.id.clone(), kind: kind.to_owned() }), ..self }
     }
 
     pub(crate) fn from_refresh_token(token: &str) -> Result<Self, Error> {
@@ -71,6 +120,14 @@ impl Session {
         let mut claims = present([("name", json!(user.display_name)), ("picture", json!(user.photo_url))]);
         claims.extend(user.custom_claims.iter().flat_map(CustomClaims::to_map));
         claims.extend(self.claims.clone());
+        let firebase = present([
+            ("identities", identities(user).into()),
+            ("sign_in_provider", json!(self.provider)),
+            ("sign_in_second_factor", json!(self.second_factor.as_ref().map(|factor| &factor.kind))),
+            ("second_factor_identifier", json!(self.second_factor.as_ref().map(|factor| &factor.id))),
+            ("sign_in_attributes", json!(self.attributes)),
+            ("tenant", json!(self.tenant)),
+        ]);
         claims.extend(present([
             ("email", json!(user.email)),
             ("email_verified", json!(user.email.as_ref().map(|_| user.email_verified))),
@@ -83,7 +140,7 @@ impl Session {
             ("auth_time", json!(self.auth_time)),
             ("iat", json!(cx.now_seconds())),
             ("exp", json!(cx.now_seconds() + ID_TOKEN_SECONDS)),
-            ("firebase", json!({"identities": identities(user), "sign_in_provider": self.provider})),
+            ("firebase", firebase.into()),
         ]));
         claims
     }

@@ -1,4 +1,4 @@
-use crate::{Context, CustomClaims, Error, Password};
+use crate::{Context, CustomClaims, Error, Factor, Passkey, Password};
 
 pub const PASSWORD_PROVIDER: &str = "password";
 pub const PHONE_PROVIDER: &str = "phone";
@@ -10,11 +10,15 @@ pub struct User {
     pub email: Option<String>,
     pub email_verified: bool,
     pub password: Option<Password>,
+    /// Has signed in with an emailed link.
+    pub email_link: bool,
     pub phone_number: Option<String>,
     pub display_name: Option<String>,
     pub photo_url: Option<String>,
     /// At most one for each provider, and none for a password or a phone.
     pub federated: Vec<Identity>,
+    pub factors: Vec<Factor>,
+    pub passkeys: Vec<Passkey>,
     pub custom_claims: Option<CustomClaims>,
     pub disabled: bool,
     /// Has signed in with a custom token.
@@ -45,14 +49,15 @@ impl User {
 
     /// Every provider that the user can sign in with.
     pub fn identities(&self) -> impl Iterator<Item = Identity> {
-        let password = self.email.as_ref().filter(|_| self.password.is_some()).map(|email| Identity {
-            provider: PASSWORD_PROVIDER.to_owned(),
-            raw_id: email.clone(),
-            email: Some(email.clone()),
-            phone_number: None,
-            display_name: self.display_name.clone(),
-            photo_url: self.photo_url.clone(),
-        });
+        let password =
+            self.email.as_ref().filter(|_| self.password.is_some() || self.email_link).map(|email| Identity {
+                provider: PASSWORD_PROVIDER.to_owned(),
+                raw_id: email.clone(),
+                email: Some(email.clone()),
+                phone_number: None,
+                display_name: self.display_name.clone(),
+                photo_url: self.photo_url.clone(),
+            });
         let phone = self.phone_number.as_ref().map(|number| Identity {
             provider: PHONE_PROVIDER.to_owned(),
             raw_id: number.clone(),
@@ -60,6 +65,14 @@ impl User {
             ..Identity::default()
         });
         password.into_iter().chain(phone).chain(self.federated.iter().cloned())
+    }
+
+    /// Adds a federated identity, or replaces the one at its provider.
+    pub(crate) fn link(&mut self, identity: Identity) {
+        match self.federated.iter_mut().find(|linked| linked.provider == identity.provider) {
+            Some(linked) => *linked = identity,
+            None => self.federated.push(identity),
+        }
     }
 
     /// Checks that the user may go on with a token or a session that dates from `issued_at_seconds`.
@@ -85,4 +98,15 @@ pub(crate) fn canonical_email(cx: &Context, email: &str) -> Result<String, Error
             && !domain.split('.').any(str::is_empty)
     };
     if plausible && (!cx.strict || deliverable()) { Ok(email.to_lowercase()) } else { Err(Error::InvalidEmail) }
+}
+
+/// The number as it is stored, without the punctuation that people type. The official emulator asks only for a `+`.
+pub(crate) fn phone_number(cx: &Context, number: &str) -> Result<String, Error> {
+    let rest = number.strip_prefix('+').ok_or(Error::InvalidPhoneNumber)?;
+    let digits = rest.replace([' ', '-', '.', '(', ')'], "");
+    let numeric = digits.bytes().all(|byte| byte.is_ascii_digit());
+    if cx.strict && !(numeric && (7..=15).contains(&digits.len())) {
+        return Err(Error::InvalidPhoneNumber);
+    }
+    Ok(if numeric { format!("+{digits}") } else { number.to_owned() })
 }

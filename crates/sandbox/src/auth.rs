@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use firebowl_auth::{Auth, Context};
+use firebowl_auth::{Auth, Context, Error};
 use parking_lot::Mutex;
 
-use crate::Shared;
+use crate::{Event, Shared};
 
 /// Holds the engine's state, and hands each call the time and randomness.
 pub struct AuthService {
@@ -21,24 +21,74 @@ impl AuthService {
         Self { project: project.to_owned(), shared, state: Mutex::new(auth) }
     }
 
-    /// Runs `query` on a snapshot, so that a long listing holds up no sign-in.
+    /// Runs `query` on a snapshot, so that a long listing or a slow hash holds up no sign-in.
     pub fn read<T>(&self, query: impl FnOnce(&Auth, &mut Context) -> T) -> T {
         let snapshot = self.state.lock().clone();
-        self.with_context(|cx| query(&snapshot, cx))
+        query(&snapshot, &mut self.context(None, &mut rand::rng()))
     }
 
-    /// Stages `change` on a copy, and publishes it only if it succeeds.
+    /// Stages `change` on a copy. Only if it succeeds is the copy published, and are its messages sent.
     pub fn write<T, E>(&self, change: impl FnOnce(&mut Auth, &mut Context) -> Result<T, E>) -> Result<T, E> {
+        self.commit(None, change)
+    }
+
+    /// The users of a tenant, or the project's own.
+    pub fn pool<'a>(&'a self, tenant: Option<&'a str>) -> AuthPool<'a> {
+        AuthPool { service: self, tenant }
+    }
+
+    fn commit<T, E>(
+        &self,
+        tenant: Option<&str>,
+        change: impl FnOnce(&mut Auth, &mut Context) -> Result<T, E>,
+    ) -> Result<T, E> {
         let mut state = self.state.lock();
-        let mut staged = state.clone();
-        let outcome = self.with_context(|cx| change(&mut staged, cx))?;
+        let (mut staged, mut rng) = (state.clone(), rand::rng());
+        let mut cx = self.context(tenant, &mut rng);
+        let outcome = change(&mut staged, &mut cx)?;
         *state = staged;
+        drop(state);
+        for message in cx.sent {
+            self.shared.events.emit(&Event::AuthMessage(message));
+        }
         Ok(outcome)
     }
 
-    fn with_context<T>(&self, run: impl FnOnce(&mut Context) -> T) -> T {
+    fn context<'a>(&'a self, tenant: Option<&'a str>, rng: &'a mut dyn rand::Rng) -> Context<'a> {
         let options = &self.shared.options;
         let now_millis = options.clock.now_micros().div_euclid(1000);
-        run(&mut Context { project: &self.project, now_millis, strict: options.strict, rng: &mut rand::rng() })
+        Context { project: &self.project, tenant, now_millis, strict: options.strict, rng, sent: Vec::new() }
+    }
+}
+
+/// [`AuthService`]'s `read` and `write`, narrowed to a tenant if there is one.
+#[derive(Clone, Copy)]
+pub struct AuthPool<'a> {
+    service: &'a AuthService,
+    tenant: Option<&'a str>,
+}
+
+impl<'a> AuthPool<'a> {
+    pub fn tenant(self) -> Option<&'a str> {
+        self.tenant
+    }
+
+    pub fn read<T, E: From<Error>>(self, query: impl FnOnce(&Auth, &mut Context) -> Result<T, E>) -> Result<T, E> {
+        let Some(id) = self.tenant else { return self.service.read(query) };
+        let tenant = self.service.read(|project, cx| project.tenant(id, cx.strict))?;
+        query(&tenant, &mut self.service.context(self.tenant, &mut rand::rng()))
+    }
+
+    pub fn write<T, E: From<Error>>(
+        self,
+        change: impl FnOnce(&mut Auth, &mut Context) -> Result<T, E>,
+    ) -> Result<T, E> {
+        self.service.commit(self.tenant, |project, cx| {
+            let Some(id) = self.tenant else { return change(project, cx) };
+            let mut tenant = project.tenant(id, cx.strict)?;
+            let outcome = change(&mut tenant, cx)?;
+            project.put_tenant(id, tenant);
+            Ok(outcome)
+        })
     }
 }

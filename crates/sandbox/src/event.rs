@@ -11,6 +11,8 @@ pub enum Event {
     Rules(RulesStatus),
     /// Something that works here and would fail in production. Each is raised once.
     Warning(String),
+    /// A link or a code that Auth would have sent to a user.
+    AuthMessage(firebowl_auth::Message),
 }
 
 #[derive(Debug, Clone)]

@@ -40,7 +40,17 @@ impl World {
 
     fn run<T>(&mut self, call: impl FnOnce(&mut Auth, &mut Context) -> T) -> T {
         let Self { auth, project, now_seconds, strict, rng } = self;
-        call(auth, &mut Context { project, now_millis: *now_seconds * 1000, strict: *strict, rng })
+        call(
+            auth,
+            &mut Context {
+                project,
+                now_millis: *now_seconds * 1000,
+                strict: *strict,
+                rng,
+                tenant: None,
+                sent: Vec::new(),
+            },
+        )
     }
 
     fn sign_up(&mut self, credentials: Credentials) -> Result<SignIn, Error> {

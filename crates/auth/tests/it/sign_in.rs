@@ -53,7 +53,7 @@ fn sign_in_says_what_was_wrong_unless_emails_are_private() {
     for (email, password, open, private) in cases {
         for (privacy, expected) in [(false, open), (true, private)] {
             world.auth.config.improved_email_privacy = privacy;
-            let result = world.run(|auth, cx| auth.sign_in_with_password(cx, Credentials { email, password }));
+            let result = world.run(|auth, cx| auth.check_password(cx, Credentials { email, password }));
             assert_eq!(outcome(result), expected, "{email} {password}");
         }
     }

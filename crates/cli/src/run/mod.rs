@@ -136,5 +136,6 @@ fn print_events(sandbox: &Sandbox, terminal: Terminal) {
         Event::Denied(denial) => terminal.denial(&denial.explanation),
         Event::Rules(status) => rules::print_reload(status, &terminal),
         Event::Warning(text) => terminal.warning(text),
+        Event::AuthMessage(message) => terminal.auth_message(message),
     });
 }

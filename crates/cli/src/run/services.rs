@@ -119,7 +119,7 @@ pub(super) fn serve(
                     hosting: project.hosting.clone(),
                     cache: firebowl_project::home().join("cache"),
                     emulator_addresses: emulator_addresses(project, running),
-                    services: routers.clone(),
+                    services: for_app_origin(routers.clone(), running),
                 };
                 (Role::App, Box::new(|| app::router(sandbox, options)))
             }
@@ -138,6 +138,14 @@ fn service_router(emulator: Emulator, sandbox: &Arc<Sandbox>) -> Option<Router> 
         Emulator::Storage => Some(storage::router(sandbox.clone())),
         _ => None,
     }
+}
+
+/// Auth's emailed links lead to its own port, wherever they were asked for.
+fn for_app_origin(mut routers: BTreeMap<Emulator, Router>, running: &Running) -> BTreeMap<Emulator, Router> {
+    if let (Some(router), Some(url)) = (routers.remove(&Emulator::Auth), running.url(Emulator::Auth)) {
+        routers.insert(Emulator::Auth, auth::with_links_to(router, url));
+    }
+    routers
 }
 
 fn instance(running: &Running) -> control::Instance {

@@ -1,5 +1,6 @@
 //! All that firebowl prints. One thread does the writing, so a stalled or closed stream never holds up a request.
 
+mod auth;
 mod fold;
 mod printer;
 

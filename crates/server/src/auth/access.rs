@@ -1,12 +1,13 @@
-//! Who is calling, and about which project.
+//! Who is calling, and about which project and tenant.
 
 use std::sync::Arc;
 
 use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
+use firebowl_auth::{Error, tenant_of_id_token, tenant_of_refresh_token};
 use firebowl_sandbox::{Project, Sandbox, is_admin_token};
 
-use super::route::Route;
+use super::route::{Route, Scoped};
 use super::{ApiError, Fields, Handler};
 use crate::AdminRefused;
 
@@ -19,22 +20,39 @@ pub(super) fn admit(
 ) -> Result<(Arc<Project>, Handler), ApiError> {
     let by_key = || api_key(head, fields).map(|key| sandbox.project_for_api_key(key));
     match route {
-        Route::Client(handler) if api_key(head, fields).is_ok() => Ok((by_key()?, *handler)),
-        Route::Client(handler) if is_admin(head)? => Ok((target(sandbox, fields)?, *handler)),
+        Route::Client(handler) | Route::Hashing(handler) if api_key(head, fields).is_ok() => Ok((by_key()?, *handler)),
+        Route::Client(handler) | Route::Hashing(handler) if is_admin(head)? => Ok((target(sandbox, fields)?, *handler)),
         Route::Either { admin, .. } if is_admin(head)? => Ok((target(sandbox, fields)?, *admin)),
-        Route::Admin { project, handler } if is_admin(head)? => Ok((sandbox.project(project), *handler)),
+        Route::Admin(Scoped { project, handler, .. }) if is_admin(head)? => Ok((sandbox.project(project), *handler)),
         Route::Either { client, .. } if fields.filled("targetProjectId")?.is_none() => Ok((by_key()?, *client)),
-        Route::Client(_) | Route::Either { .. } | Route::Admin { .. } => {
+        Route::Client(_) | Route::Hashing(_) | Route::Either { .. } | Route::Admin(_) => {
             api_key(head, fields)?;
             Err(ApiError::refused(
                 "INSUFFICIENT_PERMISSION : Only authenticated requests can specify target_project_id.",
             ))
         }
-        Route::Emulator { project, handler } => {
+        Route::Emulator(Scoped { project, handler, .. }) => {
             check_admin_allowed(head)?;
             Ok((sandbox.project(project), *handler))
         }
     }
+}
+
+/// The path, the fields and the tokens may each name the tenant, and must agree.
+pub(super) fn tenant(route: &Route, fields: &Fields) -> Result<Option<String>, ApiError> {
+    let in_path = route.scope().and_then(|scope| scope.tenant.clone());
+    if route.scope().is_some_and(|scope| scope.manages) {
+        return Ok(in_path);
+    }
+    let named = [
+        in_path,
+        fields.filled("tenantId")?.map(str::to_owned),
+        fields.filled("idToken")?.and_then(tenant_of_id_token),
+        fields.filled("refreshToken")?.and_then(tenant_of_refresh_token),
+    ];
+    let mut named = named.into_iter().flatten();
+    let tenant = named.next();
+    if named.any(|other| Some(other) != tenant) { Err(Error::TenantMismatch.into()) } else { Ok(tenant) }
 }
 
 fn api_key<'a>(head: &'a Parts, fields: &'a Fields) -> Result<&'a str, ApiError> {

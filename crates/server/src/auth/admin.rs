@@ -5,24 +5,20 @@ use std::collections::HashSet;
 use firebowl_auth::{Change, Identifier};
 use serde_json::json;
 
-use super::{ApiError, Call, Reply, client, edit, reply};
-
-const DEFAULT_PAGE_SIZE: usize = 20;
-const MAX_PAGE_SIZE: usize = 1000;
+use super::{ApiError, Call, Reply, actions, client, edit, reply, resource};
 
 pub(super) fn create(call: &Call) -> Reply {
-    let Call { project, fields, .. } = call;
+    let Call { pool, fields, .. } = call;
     // With an ID token the call links a password to that user, whoever sends it.
     if fields.filled("idToken")?.is_some() {
         return client::sign_up(call);
     }
-    fields.refuse_unserved("accounts:signUp", &["mfaInfo"])?;
     let (uid, edit) = (fields.text("localId")?, edit::by_admin(fields)?);
-    let user = project.auth().write(|auth, cx| auth.create_user(cx, uid, &edit))?;
+    let user = pool.write(|auth, cx| auth.create_user(cx, uid, &edit))?;
     Ok(reply::signed_up(&user))
 }
 
-pub(super) fn lookup(Call { project, fields, .. }: &Call) -> Reply {
+pub(super) fn lookup(Call { pool, fields, .. }: &Call) -> Reply {
     fields.refuse_unserved("accounts:lookup", &["initialEmail"])?;
     let uids = fields.texts("localId")?;
     let mut identifiers: Vec<_> = fields.texts("email")?.into_iter().map(Identifier::email).collect();
@@ -33,60 +29,63 @@ pub(super) fn lookup(Call { project, fields, .. }: &Call) -> Reply {
         }
     }
     let id_token = fields.filled("idToken")?;
-    project.auth().read(|auth, cx| {
+    pool.read(|auth, cx| {
         let bearer = id_token.map(|token| auth.user_of(cx, token)).transpose()?;
         let by_uid = uids.iter().filter_map(|uid| auth.accounts().get(uid));
         let by_identifier = identifiers.iter().filter_map(|identifier| auth.accounts().find(identifier));
         let mut seen = HashSet::new();
         let users = by_uid.chain(by_identifier).chain(bearer).filter(|user| seen.insert(&user.uid));
-        Ok(reply::looked_up(users.map(|user| reply::user_for_admin(user)).collect()))
+        Ok(reply::looked_up(users.map(|user| reply::user_for_admin(user, pool.tenant())).collect()))
     })
 }
 
 /// A page token is the last uid of the page before, so a listing is not upset by changes between pages.
-pub(super) fn list(Call { project, fields, .. }: &Call) -> Reply {
+pub(super) fn list(Call { pool, fields, .. }: &Call) -> Reply {
     let after = fields.text("nextPageToken")?.unwrap_or_default();
-    let page_size = match fields.integer("maxResults")?.map(usize::try_from) {
-        None | Some(Ok(0)) => DEFAULT_PAGE_SIZE,
-        Some(Ok(size)) => size.min(MAX_PAGE_SIZE),
-        // The official emulator takes a negative size to mean all.
-        Some(Err(_)) => usize::MAX,
-    };
-    project.auth().read(|auth, _| {
+    let page_size = resource::page_size(fields, "maxResults")?;
+    pool.read(|auth, _| {
         let page: Vec<_> = auth.accounts().after(after).take(page_size).collect();
         Ok(json!({
             "kind": "identitytoolkit#DownloadAccountResponse",
-            "users": page.iter().map(|user| reply::user_for_admin(user)).collect::<Vec<_>>(),
+            "users": page.iter().map(|user| reply::user_for_admin(user, pool.tenant())).collect::<Vec<_>>(),
             "nextPageToken": page.last().filter(|_| page.len() == page_size).map(|user| &user.uid),
         }))
     })
 }
 
-pub(super) fn update(Call { project, fields, .. }: &Call) -> Reply {
+pub(super) fn update(call @ Call { pool, fields, .. }: &Call) -> Reply {
+    if let Some(code) = fields.filled("oobCode")? {
+        return actions::apply(call, code);
+    }
     fields.refuse_unserved("accounts:update", edit::UNSERVED_IN_UPDATE)?;
     let (uid, edit) = (fields.required("localId", "MISSING_LOCAL_ID")?, edit::by_admin(fields)?);
-    let user = project.auth().write(|auth, cx| auth.update_user(cx, uid, &edit))?;
+    let user = pool.write(|auth, cx| auth.update_user(cx, uid, &edit))?;
     Ok(reply::updated(&user, edit.basic.email != Change::Keep))
 }
 
-pub(super) fn delete(Call { project, fields, .. }: &Call) -> Reply {
+pub(super) fn delete(Call { pool, fields, .. }: &Call) -> Reply {
     let uid = fields.required("localId", "MISSING_LOCAL_ID")?;
-    project.auth().write(|auth, _| auth.delete_user(uid))?;
+    pool.write(|auth, _| auth.delete_user(uid))?;
     Ok(reply::deleted())
 }
 
-pub(super) fn delete_many(Call { project, fields, .. }: &Call) -> Reply {
+pub(super) fn delete_many(Call { pool, fields, .. }: &Call) -> Reply {
     let (uids, force) = (fields.texts("localIds")?, fields.flag("force")?.unwrap_or(false));
-    let refused = project.auth().write(|auth, _| auth.delete_users(&uids, force))?;
+    let refused = pool.write(|auth, _| auth.delete_users(&uids, force))?;
     let errors = refused
         .into_iter()
         .map(|(index, error)| json!({"index": index, "localId": uids.get(index), "message": error.to_string()}));
     Ok(json!({"errors": reply::unless_empty(errors.collect())}))
 }
 
-pub(super) fn delete_all(Call { project, .. }: &Call) -> Reply {
-    project.auth().write(|auth, _| {
+pub(super) fn delete_all(Call { pool, .. }: &Call) -> Reply {
+    pool.write(|auth, _| {
         auth.delete_all_users();
         Ok::<_, ApiError>(json!({}))
     })
+}
+
+pub(super) fn create_session_cookie(Call { pool, fields, .. }: &Call) -> Reply {
+    let (id_token, seconds) = (fields.required("idToken", "MISSING_ID_TOKEN")?, fields.integer("validDuration")?);
+    Ok(json!({"sessionCookie": pool.read(|auth, cx| auth.create_session_cookie(cx, id_token, seconds))?}))
 }

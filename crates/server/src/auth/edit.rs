@@ -1,11 +1,10 @@
 //! The fields of `accounts:update` and `accounts:signUp`, as edits.
 
-use firebowl_auth::{AdminEdit, Change, Edit, Identity};
+use firebowl_auth::{AdminEdit, Change, Edit, FactorEdit, Identity};
 
 use super::{ApiError, Fields};
 
-pub(super) const UNSERVED_IN_UPDATE: &[&str] =
-    &["oobCode", "mfa", "provider", "upgradeToFederatedLogin", "deletePasskey"];
+pub(super) const UNSERVED_IN_UPDATE: &[&str] = &["provider", "upgradeToFederatedLogin"];
 
 pub(super) fn basic(fields: &Fields) -> Result<Edit<'_>, ApiError> {
     let mut edit = Edit {
@@ -14,6 +13,7 @@ pub(super) fn basic(fields: &Fields) -> Result<Edit<'_>, ApiError> {
         display_name: set_or_clear(fields, "displayName")?,
         photo_url: set_or_clear(fields, "photoUrl")?,
         unlink: fields.texts("deleteProvider")?,
+        delete_passkeys: fields.texts("deletePasskey")?,
     };
     // An enum comes by name or by position.
     for attribute in fields.texts("deleteAttribute")? {
@@ -44,13 +44,35 @@ pub(super) fn by_admin(fields: &Fields) -> Result<AdminEdit<'_>, ApiError> {
         // The first is the name in an update, the second in a sign-up.
         disabled: fields.flag("disableUser")?.or(fields.flag("disabled")?),
         link: fields.object("linkProviderUserInfo")?.as_ref().map(identity).transpose()?,
+        factors: factors(fields)?,
         created_at_millis: fields.integer("createdAt")?,
         last_login_at_millis: fields.integer("lastLoginAt")?,
         valid_since_seconds: fields.integer("validSince")?,
     })
 }
 
-fn identity(fields: &Fields) -> Result<Identity, ApiError> {
+/// A sign-up and an import have `mfaInfo`, and an update has `mfa.enrollments`.
+fn factors(fields: &Fields) -> Result<Option<Vec<FactorEdit>>, ApiError> {
+    let listed = match fields.object("mfa")? {
+        Some(mfa) => mfa.objects("enrollments")?,
+        None if fields.has("mfaInfo") => fields.objects("mfaInfo")?,
+        None => return Ok(None),
+    };
+    let factor = |fields: &Fields| {
+        let enrolled_at = fields.filled("enrolledAt")?.map(str::parse::<jiff::Timestamp>).transpose();
+        let enrolled_at =
+            enrolled_at.map_err(|_| ApiError::InvalidPayload("/enrolledAt must be an RFC 3339 time".to_owned()))?;
+        Ok(Some(FactorEdit {
+            id: fields.filled("mfaEnrollmentId")?.map(str::to_owned),
+            display_name: fields.filled("displayName")?.map(str::to_owned),
+            enrolled_at_millis: enrolled_at.map(|time| time.as_millisecond()),
+            phone_number: fields.filled("phoneInfo")?.map(str::to_owned),
+        }))
+    };
+    listed.iter().map(factor).collect()
+}
+
+pub(super) fn identity(fields: &Fields) -> Result<Identity, ApiError> {
     let optional = |name| fields.filled(name).map(|text| text.map(str::to_owned));
     Ok(Identity {
         provider: fields.required("providerId", "MISSING_PROVIDER_ID")?.to_owned(),

@@ -21,6 +21,8 @@ pub(super) enum ApiError {
     AdminRefused,
     #[error("Not Found. On this port a path starts with the API's host, as in /identitytoolkit.googleapis.com/v1/.")]
     NotFound,
+    #[error("INTERNAL_ERROR : The call was interrupted. Try it again.")]
+    Interrupted,
     #[error("UNIMPLEMENTED : firebowl's Auth does not serve {0}.")]
     Unimplemented(String),
 }
@@ -45,6 +47,7 @@ impl IntoResponse for ApiError {
             Self::UnreadableBody => (StatusCode::PAYLOAD_TOO_LARGE, Some("INVALID_ARGUMENT"), "invalid"),
             Self::InvalidCredential => (StatusCode::UNAUTHORIZED, Some("UNAUTHENTICATED"), "authError"),
             Self::MissingApiKey | Self::AdminRefused => (StatusCode::FORBIDDEN, Some("PERMISSION_DENIED"), "forbidden"),
+            Self::Interrupted => (StatusCode::INTERNAL_SERVER_ERROR, Some("INTERNAL"), "backendError"),
             Self::NotFound => (StatusCode::NOT_FOUND, Some("NOT_FOUND"), "notFound"),
             Self::Unimplemented(_) => (StatusCode::NOT_IMPLEMENTED, Some("UNIMPLEMENTED"), "unimplemented"),
         };

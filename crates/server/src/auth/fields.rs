@@ -2,6 +2,8 @@
 
 use axum::http::header::CONTENT_TYPE;
 use axum::http::request::Parts;
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde_json::{Map, Value};
 
 use super::ApiError;
@@ -48,6 +50,13 @@ impl Fields {
 
     pub(super) fn integer(&self, name: &str) -> Result<Option<i64>, ApiError> {
         self.read(name, "an integer", |value| value.as_str()?.parse().ok())
+    }
+
+    /// Base64 in either alphabet, with or without padding. A field that is left out is empty.
+    pub(super) fn bytes(&self, name: &str) -> Result<Vec<u8>, ApiError> {
+        let decode =
+            |text: &str| URL_SAFE_NO_PAD.decode(text.trim_end_matches('=').replace('+', "-").replace('/', "_"));
+        Ok(self.read(name, "base64", |value| decode(value.as_str()?).ok())?.unwrap_or_default())
     }
 
     pub(super) fn object(&self, name: &str) -> Result<Option<Self>, ApiError> {
@@ -123,7 +132,7 @@ fn normal(value: Value) -> Value {
     }
 }
 
-fn camel_case(name: &str) -> String {
+pub(super) fn camel_case(name: &str) -> String {
     let mut words = name.split('_');
     let mut camel = words.next().unwrap_or_default().to_owned();
     for mut letters in words.map(str::chars) {

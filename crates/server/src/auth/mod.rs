@@ -1,15 +1,25 @@
 //! Auth's HTTP API: Identity Toolkit, the Secure Token service and the emulator's own routes.
 
 mod access;
+mod actions;
 mod admin;
 mod client;
 mod edit;
 mod error;
 mod fields;
+mod idp;
+mod import;
+mod mfa;
 mod pages;
+mod passkeys;
+mod phone;
+mod providers;
+mod query;
 mod reply;
+mod resource;
 mod route;
 mod settings;
+mod tenants;
 #[cfg(test)]
 mod tests;
 
@@ -17,15 +27,25 @@ use std::sync::Arc;
 
 use axum::extract::{Request, State};
 use axum::http::HeaderMap;
+use axum::http::header::HOST;
+use axum::http::request::Parts;
 use axum::routing::get;
-use axum::{Json, Router};
-use firebowl_sandbox::{Project, Sandbox};
+use axum::{Extension, Json, Router};
+use firebowl_auth::LinkTarget;
+use firebowl_sandbox::{AuthPool, Project, Sandbox};
 use serde_json::{Value, json};
+use tokio::sync::Semaphore;
 
 use self::error::ApiError;
 use self::fields::Fields;
+use self::route::Route;
 
 const MAX_BODY_BYTES: usize = 16 << 20;
+/// The official emulator's, which selects the default project.
+const DEFAULT_API_KEY: &str = "fake-api-key";
+
+/// Bounds the memory that scrypt can take at once.
+static HASHERS: Semaphore = Semaphore::const_new(4);
 
 /// Serves the Auth port. As in the official emulator, the production host is the first segment of a path.
 pub fn router(sandbox: Arc<Sandbox>) -> Router {
@@ -34,11 +54,30 @@ pub fn router(sandbox: Arc<Sandbox>) -> Router {
     pages::around(api, sandbox)
 }
 
+/// For requests that come through another port: the links that they cause lead to `origin`, the Auth port's.
+pub fn with_links_to(router: Router, origin: String) -> Router {
+    router.layer(Extension(LinkOrigin(origin)))
+}
+
+#[derive(Clone)]
+struct LinkOrigin(String);
+
 /// A request whose caller has been let in.
 struct Call<'a> {
-    project: Arc<Project>,
+    project: &'a Project,
+    pool: AuthPool<'a>,
+    /// The segments after the project and the tenant, in a path that names them.
+    path: &'a [String],
     fields: &'a Fields,
+    body: &'a [u8],
     headers: &'a HeaderMap,
+    links: LinkTarget<'a>,
+}
+
+impl Call<'_> {
+    fn refuse_tenant(&self) -> Result<(), ApiError> {
+        self.pool.tenant().map_or(Ok(()), |_| Err(ApiError::refused("UNSUPPORTED_TENANT_OPERATION")))
+    }
 }
 
 type Reply = Result<Value, ApiError>;
@@ -48,10 +87,40 @@ async fn serve(State(sandbox): State<Arc<Sandbox>>, request: Request) -> Result<
     let (head, body) = request.into_parts();
     let body = axum::body::to_bytes(body, MAX_BODY_BYTES).await.map_err(|_| ApiError::UnreadableBody)?;
     let route = route::find(&head.method, head.uri.path())?;
-    let fields = Fields::parse(&head, &body)?;
-    let (project, handler) = access::admit(&sandbox, &route, &head, &fields)?;
-    if fields.filled("tenantId")?.is_some() {
-        return Err(ApiError::Unimplemented("tenants".to_owned()));
+    let reply = if matches!(route, Route::Hashing(_)) {
+        let turn = HASHERS.acquire().await;
+        let work = tokio::task::spawn_blocking(move || {
+            let _turn = turn;
+            answer(&sandbox, &route, &head, &body)
+        });
+        work.await.map_err(|_| ApiError::Interrupted)?
+    } else {
+        answer(&sandbox, &route, &head, &body)
+    };
+    reply.map(reply::without_nulls).map(Json)
+}
+
+fn answer(sandbox: &Sandbox, route: &Route, head: &Parts, body: &[u8]) -> Reply {
+    let fields = Fields::parse(head, body)?;
+    let (project, handler) = access::admit(sandbox, route, head, &fields)?;
+    let tenant = access::tenant(route, &fields)?;
+    let pool = project.auth().pool(tenant.as_deref());
+    let disabled = tenant.is_some() && pool.read(|auth, _| Ok::<_, ApiError>(auth.config.disabled))?;
+    if disabled && !route.scope().is_some_and(|scope| scope.manages) {
+        return Err(ApiError::refused("PROJECT_DISABLED"));
     }
-    handler(&Call { project, fields: &fields, headers: &head.headers }).map(reply::without_nulls).map(Json)
+    let origin = link_origin(head);
+    let api_key = if project.id() == sandbox.options().default_project { DEFAULT_API_KEY } else { project.id() };
+    let links = LinkTarget { origin: &origin, api_key, continue_url: None };
+    let path = route.scope().map(|scope| scope.path.as_slice()).unwrap_or_default();
+    handler(&Call { project: &project, pool, path, fields: &fields, body, headers: &head.headers, links })
+}
+
+/// On the Auth port, the name that the caller used: it holds even behind a port mapping.
+fn link_origin(head: &Parts) -> String {
+    if let Some(LinkOrigin(origin)) = head.extensions.get() {
+        return origin.clone();
+    }
+    let host = head.headers.get(HOST).and_then(|host| host.to_str().ok());
+    format!("http://{}", host.or(head.uri.authority().map(|it| it.as_str())).unwrap_or("localhost"))
 }

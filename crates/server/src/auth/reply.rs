@@ -2,7 +2,9 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE;
-use firebowl_auth::{CustomClaims, ID_TOKEN_SECONDS, Identity, PHONE_PROVIDER, Tokens, User};
+use firebowl_auth::{
+    CustomClaims, Factor, FactorKind, ID_TOKEN_SECONDS, Identity, Outcome, PHONE_PROVIDER, SignIn, Tokens, User,
+};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -10,8 +12,8 @@ use serde_json::{Value, json};
 const REDACTED_HASH: &str = "UkVEQUNURUQ=";
 
 /// A user as a client may see it.
-pub(super) fn user(user: &User) -> Value {
-    let last_refresh = user.last_refresh_at_millis.and_then(|millis| Timestamp::from_millisecond(millis).ok());
+pub(super) fn user(user: &User, tenant: Option<&str>) -> Value {
+    let passkeys = user.passkeys.iter().map(|key| json!({"credentialId": key.credential_id, "name": key.name}));
     let details = json!({
         "phoneNumber": user.phone_number,
         "customAttributes": user.custom_claims.as_ref().map(CustomClaims::as_json),
@@ -21,18 +23,22 @@ pub(super) fn user(user: &User) -> Value {
         "validSince": user.valid_since_seconds.map(|seconds| seconds.to_string()),
         "createdAt": user.created_at_millis.to_string(),
         "lastLoginAt": user.last_login_at_millis.map(|millis| millis.to_string()),
-        "lastRefreshAt": last_refresh.map(|time| format!("{time:.3}")),
+        "lastRefreshAt": user.last_refresh_at_millis.and_then(time),
+        "emailLinkSignin": user.email_link.then_some(true),
+        "mfaInfo": unless_empty(user.factors.iter().map(|it| factor(it, str::to_owned)).collect()),
+        "passkeyInfo": unless_empty(passkeys.collect()),
+        "tenantId": tenant,
     });
     merged(profile(user), details)
 }
 
-pub(super) fn user_for_admin(account: &User) -> Value {
+pub(super) fn user_for_admin(account: &User, tenant: Option<&str>) -> Value {
     let password = account.password.as_ref();
     let secrets = json!({
         "passwordHash": password.map(|password| URL_SAFE.encode(&password.hash)),
         "salt": password.map(|password| URL_SAFE.encode(&password.salt)),
     });
-    merged(user(account), secrets)
+    merged(user(account, tenant), secrets)
 }
 
 pub(super) fn signed_up(user: &User) -> Value {
@@ -60,6 +66,24 @@ pub(super) fn deleted() -> Value {
 pub(super) fn with_tokens(reply: Value, tokens: &Tokens) -> Value {
     let lifetime = ID_TOKEN_SECONDS.to_string();
     merged(reply, json!({"idToken": tokens.id_token, "refreshToken": tokens.refresh_token, "expiresIn": lifetime}))
+}
+
+pub(super) fn with_sign_in(reply: Value, SignIn { user, tokens, is_new_user }: &SignIn) -> Value {
+    with_tokens(merged(reply, json!({"localId": user.uid, "isNewUser": is_new_user})), tokens)
+}
+
+pub(super) fn with_outcome(reply: Value, outcome: &Outcome) -> Value {
+    match outcome {
+        Outcome::SignedIn(sign_in) => with_sign_in(reply, sign_in),
+        Outcome::Challenged { user, pending_credential } => {
+            let hints: Vec<_> = user.factors.iter().map(|it| factor(it, masked)).collect();
+            merged(reply, json!({"localId": user.uid, "mfaPendingCredential": pending_credential, "mfaInfo": hints}))
+        }
+    }
+}
+
+pub(super) fn time(millis: i64) -> Option<String> {
+    Timestamp::from_millisecond(millis).ok().map(|time| format!("{time:.3}"))
 }
 
 pub(super) fn unless_empty(items: Vec<Value>) -> Value {
@@ -93,6 +117,21 @@ fn profile(user: &User) -> Value {
     })
 }
 
+fn factor(factor: &Factor, show_number: fn(&str) -> String) -> Value {
+    let kind = match &factor.kind {
+        FactorKind::Phone(number) => json!({"phoneInfo": show_number(number)}),
+        FactorKind::Totp(_) => json!({"totpInfo": {}}),
+    };
+    let enrolled_at = time(factor.enrolled_at_millis);
+    merged(kind, json!({"mfaEnrollmentId": factor.id, "displayName": factor.display_name, "enrolledAt": enrolled_at}))
+}
+
+/// Someone who has passed only the first factor sees a number's last four digits.
+fn masked(number: &str) -> String {
+    let hidden = number.matches(|c: char| c.is_ascii_digit()).count().saturating_sub(4);
+    number.replacen(|c: char| c.is_ascii_digit(), "*", hidden)
+}
+
 fn identity(identity: Identity) -> Value {
     json!({
         "providerId": identity.provider,
@@ -105,7 +144,7 @@ fn identity(identity: Identity) -> Value {
     })
 }
 
-fn merged(mut base: Value, more: Value) -> Value {
+pub(super) fn merged(mut base: Value, more: Value) -> Value {
     if let (Value::Object(base), Value::Object(more)) = (&mut base, more) {
         base.extend(more);
     }
