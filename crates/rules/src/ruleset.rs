@@ -56,6 +56,10 @@ impl Ruleset {
         self.program.service
     }
 
+    pub fn is_version_one(&self) -> bool {
+        self.program.version == syntax::Version::One
+    }
+
     pub fn file_name(&self) -> &str {
         &self.source.name
     }

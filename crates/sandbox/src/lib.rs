@@ -33,6 +33,7 @@ pub struct Sandbox {
     shared: Arc<Shared>,
     projects: RwLock<BTreeMap<String, Arc<Project>>>,
     tokens: caller::Tokens,
+    storage: storage::State,
 }
 
 /// What every project of a sandbox has in common.
@@ -51,7 +52,12 @@ impl Sandbox {
             rules: rules::FolderRules::default(),
             firestore: firestore::Folder::default(),
         });
-        Self { shared, projects: RwLock::default(), tokens: caller::Tokens::default() }
+        Self {
+            shared,
+            projects: RwLock::default(),
+            tokens: caller::Tokens::default(),
+            storage: storage::State::default(),
+        }
     }
 
     pub fn options(&self) -> &Options {

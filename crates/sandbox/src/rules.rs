@@ -57,6 +57,10 @@ impl FolderRules {
         (status, compiled.map(drop))
     }
 
+    pub(crate) fn has_any(&self, service: RulesService) -> bool {
+        self.0.read().keys().any(|(other, _)| *other == service)
+    }
+
     /// The rules of `scope`, or else of `fallback`.
     pub(crate) fn get(&self, service: RulesService, scope: &str, fallback: Option<&str>) -> Option<Arc<Ruleset>> {
         let files = self.0.read();

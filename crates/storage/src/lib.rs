@@ -1,5 +1,19 @@
 //! Cloud Storage's buckets and objects.
+//!
+//! A [`Store`] is cheap to clone, and changes only through [`Store::apply`]. Times are microseconds since 1970.
 
+mod bucket;
 mod content;
+mod error;
+mod listing;
+mod metadata;
+mod object;
+mod store;
 
-pub use crate::content::Blob;
+pub use crate::bucket::{Bucket, BucketPatch};
+pub use crate::content::{Blob, Checksums, Content, Hasher};
+pub use crate::error::{Code, Error, Result};
+pub use crate::listing::{Listing, MOST_PER_PAGE, Page};
+pub use crate::metadata::{Acl, AclEdit, DOWNLOAD_TOKENS, Field, Hold, Metadata, Patch};
+pub use crate::object::{Conditions, Key, Object};
+pub use crate::store::{Change, Store};

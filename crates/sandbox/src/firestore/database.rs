@@ -75,6 +75,11 @@ impl Database {
         Guard { database: self, policy, store, time: self.request_time() }
     }
 
+    /// For Storage's rules.
+    pub(crate) fn documents(&self) -> Arc<Store> {
+        self.present().1
+    }
+
     pub(super) fn present(&self) -> (Arc<Policy>, Arc<Store>) {
         let state = self.state.lock();
         (state.policy.clone(), state.engine.store().clone())

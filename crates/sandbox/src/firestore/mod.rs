@@ -8,7 +8,7 @@ mod listen;
 mod listing;
 mod locking;
 mod reads;
-mod rule_values;
+pub(crate) mod rule_values;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

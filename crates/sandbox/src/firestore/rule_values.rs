@@ -3,7 +3,7 @@
 use firebowl_firestore::{self as engine, DatabaseName, Doc, FieldFilter, Operator, Query};
 use firebowl_rules::{self as rules, Map, Timestamp, Value};
 
-pub(super) fn fields(doc: &Doc) -> Map {
+pub(crate) fn fields(doc: &Doc) -> Map {
     map(doc.fields())
 }
 

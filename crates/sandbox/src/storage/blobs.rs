@@ -40,8 +40,7 @@ impl Draft for Bytes {
 }
 
 impl Blob for Bytes {
-    fn read(&self, offset: u64, length: usize) -> io::Result<Vec<u8>> {
-        let bytes = self.0.get(offset as usize..).and_then(|rest| rest.get(..length));
-        bytes.map(<[u8]>::to_vec).ok_or_else(|| io::ErrorKind::UnexpectedEof.into())
+    fn read(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        io::Read::read_exact(&mut self.0.get(offset as usize..).unwrap_or_default(), buffer)
     }
 }

@@ -1,16 +1,163 @@
-//! Cloud Storage in the sandbox.
+//! Cloud Storage in the sandbox: each request goes from its caller through the rules to the engine.
+//!
+//! Bucket names are global, as in production, so one store holds every project's buckets.
 
 mod blobs;
+mod guard;
+mod upload;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use firebowl_rules::{Method, Ruleset};
+use firebowl_storage::{
+    Bucket, Change, Code, Conditions, DOWNLOAD_TOKENS, Error, Key, Listing, Object, Page, Patch, Result, Store,
+};
+use parking_lot::{Mutex, RwLock};
 
 pub use self::blobs::{BlobStore, Draft, MemoryBlobs};
-use crate::{Event, RulesError, RulesFile, RulesService, Sandbox};
+use self::guard::Access;
+pub use self::upload::Upload;
+use crate::{Caller, Event, RulesError, RulesFile, RulesService, Sandbox};
+
+/// What Firebase adds to a project's id to name its default bucket.
+const DEFAULT_SUFFIXES: [&str; 2] = [".firebasestorage.app", ".appspot.com"];
+
+#[derive(Default)]
+pub(crate) struct State {
+    store: Mutex<Store>,
+    /// Rules that a client has set, in place of the folder's: for one bucket, or under `None` for all.
+    own_rules: RwLock<BTreeMap<Option<String>, Arc<Ruleset>>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct StorageService<'a>(&'a Sandbox);
 
 impl Sandbox {
+    pub fn storage(&self) -> StorageService<'_> {
+        StorageService(self)
+    }
+
     /// Sets the folder's rules for one bucket, or with `None` for every bucket that has none of its own.
-    /// Broken rules leave the last good ones in force. Either outcome is also an [`Event::Rules`].
-    pub fn load_storage_rules(&self, bucket: Option<&str>, file: RulesFile) -> Result<(), RulesError> {
+    /// Good rules replace any that a client has set. Broken ones leave the last good ones in force.
+    /// Either outcome is also an [`Event::Rules`].
+    pub fn load_storage_rules(&self, bucket: Option<&str>, file: RulesFile) -> std::result::Result<(), RulesError> {
         let (status, outcome) = self.shared.rules.load(RulesService::Storage, bucket, file);
+        if outcome.is_ok() {
+            self.storage.own_rules.write().clear();
+        }
         self.shared.events.emit(&Event::Rules(status));
         outcome
     }
+}
+
+impl StorageService<'_> {
+    /// Every change comes through here. Gives the store as the change left it.
+    pub fn change(&self, caller: &Caller, change: Change) -> Result<Store> {
+        let judged = match &change {
+            // Production sees an overwrite as a create, with the old object as `resource`.
+            Change::Put { key, .. } => Some((Method::Create, key.clone())),
+            Change::Update { key, .. } => Some((Method::Update, key.clone())),
+            Change::Delete { key, .. } => Some((Method::Delete, key.clone())),
+            _ if caller.auth().is_none() => None,
+            _ => return Err(Error::new(Code::Forbidden, "Only an admin may do this. Use an Admin SDK.")),
+        };
+        let mut store = self.0.storage.store.lock();
+        let next = store.apply(change, self.now());
+        // Invalid metadata says nothing of what is stored, and leaves the rules no `request.resource` to judge.
+        if let Some((method, key)) = judged.filter(|_| !next.as_ref().is_err_and(|error| error.code == Code::Invalid)) {
+            let after = next.as_ref().ok().and_then(|next| next.get(&key));
+            self.check(caller, &store, Access { after, ..Access::new(method, &key, &store) })?;
+        }
+        let next = next?;
+        // Dropping the old store may delete files, which is no work for under the lock.
+        let old = std::mem::replace(&mut *store, next.clone());
+        drop((store, old));
+        Ok(next)
+    }
+
+    /// One of the object's download tokens stands in for the rules.
+    pub fn get(&self, caller: &Caller, key: &Key, conditions: &Conditions, token: Option<&str>) -> Result<Arc<Object>> {
+        let store = self.store();
+        let access = Access::new(Method::Get, key, &store);
+        if !access.before.is_some_and(|object| object.metadata.download_tokens().any(|own| Some(own) == token)) {
+            self.check(caller, &store, access)?;
+        }
+        store.find(key, conditions).cloned()
+    }
+
+    pub fn list(&self, caller: &Caller, bucket: &str, listing: &Listing<'_>) -> Result<Page> {
+        let (store, name) = (self.store(), listing.prefix.trim_end_matches('/'));
+        self.check(caller, &store, Access { method: Method::List, bucket, name, before: None, after: None })?;
+        store.list(bucket, listing)
+    }
+
+    /// Edits the download tokens of the object as it is now. It always keeps one, so an empty list gets a new token.
+    pub fn edit_tokens(&self, key: &Key, edit: impl Fn(&mut Vec<String>)) -> Result<Arc<Object>> {
+        loop {
+            let object = self.get(&Caller::Admin, key, &Conditions::default(), None)?;
+            let mut tokens: Vec<_> = object.metadata.download_tokens().map(str::to_owned).collect();
+            edit(&mut tokens);
+            if tokens.is_empty() {
+                tokens.push(new_token());
+            }
+            if object.metadata.download_tokens().eq(&tokens) {
+                return Ok(object);
+            }
+            let patch = Patch { custom: [(DOWNLOAD_TOKENS.into(), Some(tokens.join(",")))].into(), ..Patch::default() };
+            let conditions = Conditions {
+                generation_match: Some(object.generation),
+                metageneration_match: Some(object.metageneration),
+                ..Conditions::default()
+            };
+            match self.change(&Caller::Admin, Change::Update { key: key.clone(), conditions, patch }) {
+                Err(error) if error.code == Code::ConditionNotMet => {}
+                outcome => return outcome?.find(key, &Conditions::default()).cloned(),
+            }
+        }
+    }
+
+    /// Everything as it is now, past the rules.
+    pub fn store(&self) -> Store {
+        self.0.storage.store.lock().clone()
+    }
+
+    /// A project's buckets by name, with its default one even if that is unused.
+    pub fn buckets(&self, project: &str) -> BTreeMap<String, Bucket> {
+        let store = self.store();
+        let owned = store.buckets().filter(|(name, _)| self.owner(&store, name) == project);
+        let mut buckets: BTreeMap<_, _> = owned.map(|(name, bucket)| (name.to_owned(), bucket.clone())).collect();
+        let defaults = DEFAULT_SUFFIXES.map(|suffix| format!("{project}{suffix}"));
+        if !defaults.iter().any(|name| buckets.contains_key(name)) {
+            let [name, _] = defaults;
+            buckets.extend(store.bucket(&name, &Conditions::default(), self.now()).map(|bucket| (name, bucket)));
+        }
+        buckets
+    }
+
+    /// Replaces the rules that clients have set. If one file is broken, nothing changes.
+    pub fn set_rules(&self, files: Vec<(Option<String>, RulesFile)>) -> std::result::Result<(), RulesError> {
+        let compiled = files.into_iter().map(|(bucket, file)| Ok((bucket, file.compile(RulesService::Storage)?)));
+        let rules = compiled.collect::<std::result::Result<_, _>>()?;
+        *self.0.storage.own_rules.write() = rules;
+        Ok(())
+    }
+
+    pub fn now(&self) -> i64 {
+        self.0.options().clock.now_micros()
+    }
+
+    /// The project in the bucket's name, or that it was created in, or else the default one.
+    fn owner(&self, store: &Store, bucket: &str) -> String {
+        let named = DEFAULT_SUFFIXES.iter().find_map(|suffix| bucket.strip_suffix(suffix));
+        let created_in = || store.used_bucket(bucket).ok()??.project.as_deref();
+        let bare = || self.0.live_project(bucket).map(|_| bucket);
+        named.or_else(created_in).or_else(bare).unwrap_or(&self.0.options().default_project).to_owned()
+    }
+}
+
+/// A random UUID, the form of production's download tokens.
+pub fn new_token() -> String {
+    let (a, b, c, d, e): (u32, u16, u16, u16, u64) = rand::random();
+    format!("{a:08x}-{b:04x}-4{:03x}-{:04x}-{:012x}", c >> 4, 0x8000 | d >> 2, e >> 16)
 }

@@ -82,11 +82,10 @@ impl Draft for File {
 }
 
 impl Blob for File {
-    fn read(&self, offset: u64, length: usize) -> io::Result<Vec<u8>> {
-        let (mut file, mut bytes) = (fs_err::File::open(&self.path)?, vec![0; length]);
+    fn read(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        let mut file = fs_err::File::open(&self.path)?;
         file.seek(SeekFrom::Start(offset))?;
-        file.read_exact(&mut bytes)?;
-        Ok(bytes)
+        file.read_exact(buffer)
     }
 }
 

@@ -1,19 +1,79 @@
-//! Cloud Storage over HTTP.
+//! Cloud Storage over HTTP: the Firebase protocol, the JSON API, and XML-style URLs.
 
+mod acl;
+mod body;
+mod buckets;
+mod call;
 mod disk;
+mod download;
+mod emulator;
+mod error;
+mod firebase;
+mod json_api;
+mod listing;
+mod multipart;
+mod resource;
+mod resumable;
+mod session;
+mod upload;
+mod xml;
 
 use std::sync::Arc;
 
 use axum::Router;
+use axum::extract::Request;
+use axum::http::HeaderValue;
+use axum::http::header::X_CONTENT_TYPE_OPTIONS;
+use axum::response::Response;
 use firebowl_sandbox::Sandbox;
+use firebowl_storage::Result;
 
+use self::call::Call;
 pub use self::disk::TemporaryBlobs;
+use self::session::Sessions;
 
 /// A request extension, set by a forwarder: what URLs that lead back to this router start with, such as
 /// `http://localhost:5000/__firebowl/storage`. Without it they are made from the `Host` header.
 #[derive(Debug, Clone)]
 pub struct PublicBase(pub String);
 
-pub fn router(_sandbox: Arc<Sandbox>) -> Router {
-    crate::unbuilt::router(firebowl_project::Emulator::Storage, Arc::new(|_| ()))
+/// A resumable upload is known only to the router that started it, and to its clones.
+pub fn router(sandbox: Arc<Sandbox>) -> Router {
+    let sessions = Arc::new(Sessions::default());
+    Router::new().fallback(async move |request: Request| {
+        let mut call = Call::new(sandbox, sessions, request);
+        let mut response = route(&mut call).await.unwrap_or_else(|error| error::json(&error));
+        // A client that is cut off while it sends sees a network fault, and retries without reading the answer.
+        call.body.discard().await;
+        response.headers_mut().insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+        response
+    })
+}
+
+async fn route(call: &mut Call) -> Result<Response> {
+    let segments = call.segments()?;
+    let path: Vec<&str> = segments.iter().map(String::as_str).collect();
+    if let Some(id) = call.query("upload_id") {
+        let session = call.sessions.find(id)?;
+        return resumable::proceed(call, session).await;
+    }
+    match path.as_slice() {
+        [""] | ["v0"] | ["v0", ""] | ["internal", "setRules" | "reset"] => emulator::answer(call, &path).await,
+        ["v0", rest @ ..] => firebase::answer(call, rest).await,
+        ["upload", "storage", "v1", rest @ ..] | ["resumable", "upload", "storage", "v1", rest @ ..] => {
+            json_api::upload(call, rest).await
+        }
+        ["storage", "v1", rest @ ..] | ["download", "storage", "v1", rest @ ..] => json_api::answer(call, rest).await,
+        ["b", ..] => json_api::answer(call, &path).await,
+        ["batch", "storage", "v1"] | ["projects", _, "serviceAccount" | "hmacKeys"] => Err(call.unimplemented()),
+        [bucket, name @ ..] => {
+            Ok(xml::answer(call, bucket, &name.join("/")).await.unwrap_or_else(|error| error::xml(&error)))
+        }
+        [] => Err(call.unimplemented()),
+    }
+}
+
+/// Runs work that waits for the disk.
+async fn on_disk<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(std::io::Error::other)?
 }

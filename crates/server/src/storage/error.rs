@@ -1,0 +1,38 @@
+use axum::Json;
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
+use firebowl_storage::{Code, Error};
+use serde_json::json;
+
+/// The status, the JSON API's reason and the XML API's code.
+fn describe(code: Code) -> (StatusCode, &'static str, &'static str) {
+    match code {
+        Code::Invalid => (StatusCode::BAD_REQUEST, "invalid", "InvalidArgument"),
+        Code::Expired => (StatusCode::BAD_REQUEST, "invalid", "ExpiredToken"),
+        Code::Unauthenticated => (StatusCode::UNAUTHORIZED, "authError", "AuthenticationRequired"),
+        Code::Forbidden => (StatusCode::FORBIDDEN, "forbidden", "AccessDenied"),
+        Code::NotFound => (StatusCode::NOT_FOUND, "notFound", "NoSuchKey"),
+        Code::Conflict => (StatusCode::CONFLICT, "conflict", "Conflict"),
+        Code::ConditionNotMet => (StatusCode::PRECONDITION_FAILED, "conditionNotMet", "PreconditionFailed"),
+        Code::NotModified => (StatusCode::NOT_MODIFIED, "notModified", "NotModified"),
+        Code::Unimplemented => (StatusCode::NOT_IMPLEMENTED, "notImplemented", "NotImplemented"),
+        Code::Disk => (StatusCode::INSUFFICIENT_STORAGE, "backendError", "InternalError"),
+    }
+}
+
+pub(super) fn json(Error { code, message }: &Error) -> Response {
+    let (status, reason, _) = describe(*code);
+    let errors = [json!({ "message": message, "domain": "global", "reason": reason })];
+    (status, Json(json!({ "error": { "code": status.as_u16(), "message": message, "errors": errors } })))
+        .into_response()
+}
+
+pub(super) fn xml(Error { code, message }: &Error) -> Response {
+    let (status, _, name) = describe(*code);
+    let message =
+        message.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace(char::is_control, " ");
+    let body =
+        format!("<?xml version='1.0' encoding='UTF-8'?><Error><Code>{name}</Code><Message>{message}</Message></Error>");
+    (status, [(CONTENT_TYPE, "application/xml; charset=UTF-8")], body).into_response()
+}
