@@ -41,9 +41,18 @@ export function patchStyles(realm: Realm): void {
     observer.observe(root, changes);
     return root;
   });
-  interceptAccessor<Node>(realm.Node.prototype, "textContent", "set", ([text], proceed, node) =>
-    proceed(isStyle(node) ? localizeFiles(text) : text),
-  );
+  // Code may force a layout first, so the calls that do so hear of pending changes too.
+  const flush = (args: unknown[], proceed: (...args: unknown[]) => unknown) => {
+    observer.takeRecords().forEach(localizeChange);
+    return proceed(...args);
+  };
+  interceptMethod(realm, "getComputedStyle", flush);
+  interceptMethod(realm.Element.prototype, "getBoundingClientRect", flush);
+  for (const name of ["Width", "Height", "Top", "Left"]) {
+    interceptAccessor(realm.HTMLElement.prototype, `offset${name}`, "get", flush);
+    interceptAccessor(realm.Element.prototype, `client${name}`, "get", flush);
+    interceptAccessor(realm.Element.prototype, `scroll${name}`, "get", flush);
+  }
 }
 
 /** Chromium has no accessor to wrap for a CSS property, but defers to one that is defined. */
@@ -64,9 +73,7 @@ function defineProperty(declaration: CSSStyleDeclaration, property: string): voi
 
 function localizeChange({ type, target, addedNodes }: MutationRecord): void {
   if (type === "attributes") {
-    const { style } = target as HTMLElement;
-    const localized = localizeFiles(style.cssText);
-    if (localized !== style.cssText) style.cssText = localized;
+    localizeNode((target as Element).getAttributeNode("style"));
     return;
   }
   for (const node of [target, target.parentNode]) if (node && isStyle(node)) localizeSheet(node);
@@ -77,10 +84,12 @@ function localizeChange({ type, target, addedNodes }: MutationRecord): void {
 }
 
 function localizeSheet(style: Node): void {
-  for (const text of style.childNodes) {
-    const localized = localizeFiles(text.nodeValue);
-    if (localized !== text.nodeValue) text.nodeValue = localized;
-  }
+  style.childNodes.forEach(localizeNode);
+}
+
+function localizeNode(node: Node | null): void {
+  const localized = localizeFiles(node?.nodeValue);
+  if (localized && node && localized !== node.nodeValue) node.nodeValue = localized;
 }
 
 function isStyle(node: Node): boolean {

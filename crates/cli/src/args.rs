@@ -105,7 +105,7 @@ impl Global {
 
 #[derive(Args)]
 pub(crate) struct RunFlags {
-    /// Serve only these, such as firestore,auth
+    /// Serve only these, such as firestore,auth,storage
     #[arg(long, value_name = "NAMES")]
     only: Option<Only>,
     /// The address to listen on [default: loopback]

@@ -69,8 +69,8 @@ fn buckets(
 fn bucket_name(written: &str, origin: &Node) -> Result<String, Problem> {
     // The Firebase console shows a bucket as a `gs://` URL.
     let name = written.strip_prefix("gs://").unwrap_or(written).trim_end_matches('/');
-    if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)) {
-        let hint = "write only the bucket's name, such as demo-shop.firebasestorage.app";
+    if name.is_empty() || !name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '_' | '.')) {
+        let hint = "write only the bucket's name, in lower case, such as demo-shop.firebasestorage.app";
         return Err(origin.problem(&format!("names {written:?}, which is not a bucket"), hint));
     }
     Ok(name.to_owned())

@@ -13,7 +13,7 @@ use tower_http::services::ServeFile;
 
 use super::glob::Glob;
 use super::origin::Origin;
-use super::{App, html, plain_text, script};
+use super::{App, html, plain_text, script, storage};
 
 const INDEX: &str = "index.html";
 
@@ -86,6 +86,10 @@ async fn send_file(app: &App, file: &Path, request: Request, origin: &Origin) ->
         "text/javascript" | "application/javascript" => {
             let source = script::localize_sdk_urls(&tokio::fs::read(file).await?, origin);
             app.send_script(source, &request, origin)
+        }
+        "text/css" => {
+            let css = storage::localize_files(&tokio::fs::read(file).await?, origin);
+            ([(header::CONTENT_TYPE, "text/css; charset=utf-8")], css).into_response()
         }
         kind => {
             let is_text = media_type.type_() == mime_guess::mime::TEXT;

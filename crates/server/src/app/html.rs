@@ -14,6 +14,7 @@ use super::csp::{self, ChangedScript};
 use super::origin::Origin;
 use super::script::{constant, localize_sdk_urls};
 use super::services;
+use super::storage::localize_files;
 
 /// A page in any encoding, as text. It is served as UTF-8, so that its `<meta charset>` need not stay near the top.
 pub(super) fn decode(bytes: &[u8]) -> String {
@@ -70,12 +71,22 @@ fn localize(html: &str, origin: &Origin) -> Result<Localized, RewritingError> {
     let has_import_map = Cell::new(false);
     let in_first_import_map = Cell::new(false);
     let changed_scripts = RefCell::new(Vec::new());
-    let mut script = String::new();
+    let (mut script, mut style) = (String::new(), String::new());
 
     let settings = RewriteStrSettings::new()
         .with_strict(false)
         .append_element_content_handler(element!("[src]", |element| localize_url(element, "src", origin)))
         .append_element_content_handler(element!("link[href]", |element| localize_url(element, "href", origin)))
+        .append_element_content_handler(element!("*", |element| localize_file_attributes(element, origin)))
+        .append_element_content_handler(text!("style", |chunk| {
+            style += chunk.as_str();
+            chunk.remove();
+            if chunk.last_in_text_node() {
+                let localized = localize_files(std::mem::take(&mut style).as_bytes(), origin);
+                chunk.after(str::from_utf8(&localized)?, ContentType::Html);
+            }
+            Ok(())
+        }))
         .append_element_content_handler(element!("script", |element| {
             let is_map =
                 element.get_attribute("type").is_some_and(|kind| kind.trim().eq_ignore_ascii_case("importmap"));
@@ -115,6 +126,17 @@ fn localize_url(element: &mut Element, attribute: &str, origin: &Origin) -> Hand
     }
     // What the sandbox serves may differ from the bytes that were hashed.
     element.remove_attribute("integrity");
+    Ok(())
+}
+
+fn localize_file_attributes(element: &mut Element, origin: &Origin) -> HandlerResult {
+    for attribute in ["srcset", "imagesrcset", "href", "xlink:href", "poster", "data", "background", "style"] {
+        let Some(value) = element.get_attribute(attribute) else { continue };
+        let localized = localize_files(value.as_bytes(), origin);
+        if localized != value.as_bytes() {
+            element.set_attribute(attribute, str::from_utf8(&localized)?)?;
+        }
+    }
     Ok(())
 }
 
