@@ -78,7 +78,7 @@ FAILURE testCases[1], get /databases/(default)/documents/a/b: expected ALLOW, bu
 fn bad_input_is_status_two() {
     let folder = Folder::with(&[("cut.json", r#"{"source": "#), ("other.json", "{}")]);
     for (arguments, printed) in [
-        (&["rules", "check"][..], "no Firestore rules"),
+        (&["rules", "check"][..], "no Firestore or Storage rules"),
         (&["rules", "check", "gone.rules"], "gone.rules does not exist"),
         (&["rules", "test", "cut.json"], "cut.json"),
         (&["rules", "test", "other.json"], "other.json: source.files"),
