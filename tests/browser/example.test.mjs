@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { addAccount, throughPopup } from "./support/auth.mjs";
 import { newProfile, openPage } from "./support/browser.mjs";
 import { EXAMPLE, SDK_PACKAGE, startSandbox } from "./support/sandbox.mjs";
 
@@ -65,6 +66,34 @@ test("a user signs out, is refused a wrong password, and signs in", async (t) =>
   assert.equal(await page.getByRole("alert").textContent(), "Wrong email or password.");
   await enter(page, "Sign in", "ada@example.com");
   await page.locator("#me", { hasText: "ada" }).waitFor();
+});
+
+test("a user signs in with Google, and posts under the account's name", async (t) => {
+  const page = await openPage(t, (await startChat(t)).app);
+  const start = () => page.getByRole("button", { name: "Continue with Google" }).click();
+  await throughPopup(page, start, (picker) => addAccount(picker, "ada@example.com", "Ada Alder"));
+  await send(page, "Hello");
+  await saved(page, "Hello").waitFor();
+  assert.equal(await page.locator("#messages strong").textContent(), "Ada Alder");
+});
+
+test("a picture is uploaded and shown to others, and the rules refuse another kind of file", async (t) => {
+  const { app } = await startChat(t);
+  const [ada, ben] = [await openPage(t, app), await openPage(t, app)];
+  await signUp(ada, "ada");
+  await signUp(ben, "ben");
+  const attach = async (file) => {
+    const [chooser] = await Promise.all([ada.waitForEvent("filechooser"), ada.getByRole("button", { name: "Picture" }).click()]);
+    await chooser.setFiles(file);
+  };
+
+  const buffer = await ada.screenshot({ clip: { x: 0, y: 0, width: 120, height: 60 } });
+  await attach({ name: "view.png", mimeType: "image/png", buffer });
+  await saved(ben, "view.png").waitFor();
+  await ben.waitForFunction(() => document.querySelector("#messages img").naturalWidth === 120);
+
+  await attach({ name: "notes.txt", mimeType: "text/plain", buffer });
+  assert.match(await ada.getByRole("alert").textContent(), /storage\/unauthorized/);
 });
 
 const WITH_EMULATOR_CALLS = `${source("public/firebase.js")}

@@ -1,8 +1,10 @@
 import {
   createUserWithEmailAndPassword,
+  GoogleAuthProvider,
   onAuthStateChanged,
   signInAnonymously,
   signInWithEmailAndPassword,
+  signInWithPopup,
   signOut,
 } from "firebase/auth";
 import {
@@ -15,7 +17,8 @@ import {
   query,
   serverTimestamp,
 } from "firebase/firestore";
-import { auth, db } from "./firebase.js";
+import { deleteObject, getDownloadURL, ref, uploadBytes } from "firebase/storage";
+import { auth, db, storage } from "./firebase.js";
 
 const $ = (selector) => document.querySelector(selector);
 const roomLinks = [...document.querySelectorAll("nav a")];
@@ -26,8 +29,11 @@ const SIGN_IN_ERRORS = {
   "auth/invalid-credential": "Wrong email or password.",
   "auth/user-not-found": "Wrong email or password.",
   "auth/wrong-password": "Wrong email or password.",
+  "auth/popup-closed-by-user": "",
+  "auth/cancelled-popup-request": "",
 };
 
+const pictureUrls = new Map();
 let messages;
 let unsubscribe;
 
@@ -44,6 +50,7 @@ $("#sign-in").addEventListener("submit", async (event) => {
   const actions = {
     signIn: () => signInWithEmailAndPassword(auth, email.value, password.value),
     signUp: () => createUserWithEmailAndPassword(auth, email.value, password.value),
+    google: () => signInWithPopup(auth, new GoogleAuthProvider()),
     guest: () => signInAnonymously(auth),
   };
   show($("#sign-in-error"), "");
@@ -66,8 +73,16 @@ $("#composer").addEventListener("submit", (event) => {
   if (!text) return;
   event.target.reset();
   show($("#chat-error"), "");
-  const user = auth.currentUser;
-  addDoc(messages, { uid: user.uid, name: nameOf(user), text, createdAt: serverTimestamp() }).catch(showChatError);
+  post(messages, { text }).catch(showChatError);
+});
+
+$("#attach").addEventListener("click", () => $("#picture").click());
+
+$("#picture").addEventListener("change", (event) => {
+  const [file] = event.target.files;
+  event.target.value = "";
+  show($("#chat-error"), "");
+  postPicture(messages, file).catch(showChatError);
 });
 
 for (const link of roomLinks) {
@@ -78,6 +93,22 @@ for (const link of roomLinks) {
   });
 }
 addEventListener("popstate", openRoom);
+
+function post(room, content) {
+  const user = auth.currentUser;
+  return addDoc(room, { uid: user.uid, name: nameOf(user), ...content, createdAt: serverTimestamp() });
+}
+
+async function postPicture(room, file) {
+  const picture = ref(storage, `pictures/${auth.currentUser.uid}/${Date.now()}`);
+  await uploadBytes(picture, file);
+  try {
+    await post(room, { text: file.name, picture: picture.fullPath });
+  } catch (error) {
+    await deleteObject(picture);
+    throw error;
+  }
+}
 
 /** Listens to the room that the URL names. */
 function openRoom() {
@@ -106,7 +137,7 @@ function showMessages(snapshot) {
 }
 
 function renderMessage(doc) {
-  const { uid, name, text, createdAt } = doc.data({ serverTimestamps: "estimate" });
+  const { uid, name, text, picture, createdAt } = doc.data({ serverTimestamps: "estimate" });
   const item = $("#message").content.firstElementChild.cloneNode(true);
   item.classList.toggle("pending", doc.metadata.hasPendingWrites);
   item.style.setProperty("--hue", [...name].reduce((hue, letter) => (hue * 31 + letter.codePointAt(0)) % 360, 0));
@@ -114,15 +145,28 @@ function renderMessage(doc) {
   item.querySelector("strong").textContent = name;
   item.querySelector("time").textContent = createdAt.toDate().toLocaleTimeString([], { timeStyle: "short" });
   item.querySelector("p").textContent = text;
+  if (picture) showPicture(item.querySelector("img"), picture).catch(showChatError);
 
   const remove = item.querySelector("button");
   remove.hidden = uid !== auth.currentUser?.uid;
-  remove.addEventListener("click", () => deleteDoc(doc.ref).catch(showChatError));
+  remove.addEventListener("click", () => deleteMessage(doc.ref, picture).catch(showChatError));
   return item;
 }
 
+async function showPicture(image, path) {
+  if (!pictureUrls.has(path)) pictureUrls.set(path, getDownloadURL(ref(storage, path)));
+  image.src = await pictureUrls.get(path);
+  image.hidden = false;
+  image.addEventListener("load", () => ($("#messages").scrollTop = $("#messages").scrollHeight));
+}
+
+async function deleteMessage(message, picture) {
+  await deleteDoc(message);
+  if (picture) await deleteObject(ref(storage, picture));
+}
+
 function nameOf(user) {
-  return user.email?.split("@")[0].slice(0, 40) ?? `guest-${user.uid.slice(0, 4)}`;
+  return (user.displayName ?? user.email?.split("@")[0] ?? `guest-${user.uid.slice(0, 4)}`).slice(0, 40);
 }
 
 function showChatError(error) {
