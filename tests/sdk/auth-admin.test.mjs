@@ -124,10 +124,10 @@ describe("Auth through the Admin SDK", { concurrency: true }, () => {
     assert.deepEqual((await other.admin.listUsers()).users, []);
   });
 
-  test("a call that is not served is named in the error", async (t) => {
+  test("creates a user with a second factor", async (t) => {
     const { admin } = await newProject(t);
-    await assert.rejects(admin.importUsers([{ uid: "ada" }]), { message: /does not serve .*accounts:batchCreate/ });
     const multiFactor = { enrolledFactors: [{ factorId: "phone", phoneNumber: ADA.phoneNumber }] };
-    await assert.rejects(admin.createUser({ ...ADA, multiFactor }), { message: /does not serve .*mfaInfo/ });
+    const user = await admin.createUser({ ...ADA, multiFactor });
+    assert.equal(user.multiFactor.enrolledFactors[0].phoneNumber, ADA.phoneNumber);
   });
 });

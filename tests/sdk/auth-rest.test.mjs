@@ -70,7 +70,7 @@ describe("Auth over plain HTTP", { concurrency: true }, () => {
       [["POST", signUp, {}, { authorization: "Bearer nobody" }], 401, /Bearer owner/],
       [["GET", `${V1}/projects/p/accounts:batchGet?key=k`], 400, /^INSUFFICIENT_PERMISSION/],
       [["POST", "/securetoken.googleapis.com/v1/token?key=k", { grantType: "password" }], 400, /^INVALID_GRANT_TYPE/],
-      [["GET", "/emulator/v1/projects/p/oobCodes"], 501, /^UNIMPLEMENTED : .*oobCodes/],
+      [["POST", `${V1}/accounts:signInWithGameCenter?key=k`, {}], 501, /^UNIMPLEMENTED : .*GameCenter/],
       [["POST", "/v1/accounts:signUp?key=k", {}], 404, /identitytoolkit\.googleapis\.com/],
     ];
     for (const [request, status, message] of cases) {

@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import {
   EmailAuthProvider,
-  GoogleAuthProvider,
   createUserWithEmailAndPassword,
   fetchSignInMethodsForEmail,
   getAdditionalUserInfo,
@@ -147,15 +146,5 @@ describe("Auth through the web SDK", { concurrency: true }, () => {
     assert.equal(passwordPolicy.enforcementState, "ENFORCE");
     assert.deepEqual(passwordPolicy.customStrengthOptions, { minPasswordLength: 6, maxPasswordLength: 4096 });
     assert.equal((await validatePassword(auth, "123456")).isValid, true);
-  });
-
-  test("a call that is not served is named in the error", async (t) => {
-    const { auth } = await newProject(t);
-    await assert.rejects(signInWithCredential(auth, GoogleAuthProvider.credential("{}")), {
-      code: "auth/unimplemented",
-      message: /accounts:signInWithIdp/,
-    });
-    auth.tenantId = "acme";
-    await assert.rejects(signInAnonymously(auth), { code: "auth/unimplemented", message: /tenants/ });
   });
 });

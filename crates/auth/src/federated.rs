@@ -20,8 +20,10 @@ pub struct Assertion {
 }
 
 impl Assertion {
-    pub fn vouches_for_email(&self) -> bool {
-        self.email_verified && self.identity.email.is_some() && !UNTRUSTED.contains(&self.identity.provider.as_str())
+    /// Suites written for the official emulator count on `email_verified` from any provider, so only `--strict` doubts it.
+    fn vouches_for_email(&self, cx: &Context) -> bool {
+        let doubted = cx.strict && UNTRUSTED.contains(&self.identity.provider.as_str());
+        self.email_verified && self.identity.email.is_some() && !doubted
     }
 }
 
@@ -64,12 +66,13 @@ impl Auth {
                 User { email: user.email.clone().or(email.cloned()), ..User::clone(user) }
             }
             (_, Some(user), _) => User::clone(user),
-            (Intent::Reauthenticate, None, _) => return Err(Error::UserNotFound),
-            (_, None, Some(owner)) if assertion.vouches_for_email() => taken_over(cx, owner, identity),
+            // The web SDK reports this code as a user mismatch. On USER_NOT_FOUND it would sign the user out.
+            (Intent::Reauthenticate, None, _) => return Err(Error::EmailNotFound),
+            (_, None, Some(owner)) if assertion.vouches_for_email(cx) => taken_over(cx, owner, identity),
             (_, None, Some(owner)) => return Ok(FederatedOutcome::NeedsConfirmation(owner.clone())),
             (_, None, None) => with_profile(User { email: email.cloned(), ..self.new_user(cx, None)? }, identity),
         };
-        user.email_verified |= assertion.vouches_for_email() && user.email == identity.email;
+        user.email_verified |= assertion.vouches_for_email(cx) && user.email == identity.email;
         user.link(identity.clone());
         let attributes = assertion.attributes.clone();
         let session = Session { attributes, ..Session::start(cx, &user, &identity.provider) };

@@ -30,7 +30,8 @@ impl Auth {
         }
         let mut user = User::new(import.uid.to_owned(), cx.now_millis);
         import.edit.apply(cx, &mut user)?;
-        if !user.factors.is_empty() && !(user.email.is_some() && user.email_verified) {
+        let verified = user.email.is_some() && user.email_verified;
+        if !user.factors.is_empty() && !verified {
             return Err(Error::UnverifiedEmail);
         }
         for identity in import.identities {

@@ -40,3 +40,15 @@ export async function refreshIntoNextSecond(user) {
     await new Promise((resolve) => setTimeout(resolve, 50));
   }
 }
+
+/** The unused `oobCodes` or `verificationCodes` of a project, or of `PROJECT/tenants/TENANT`, oldest first. */
+export async function codes(scope, kind) {
+  return (await (await fetch(`${origin}/emulator/v1/projects/${scope}/${kind}`)).json())[kind];
+}
+
+/** Posts to Identity Toolkit as an admin. Resolves to the reply, which may be an error. */
+export async function post(path, body) {
+  const headers = { authorization: "Bearer owner" };
+  const url = `${origin}/identitytoolkit.googleapis.com/${path}`;
+  return (await fetch(url, { method: "POST", headers, body: JSON.stringify(body) })).json();
+}

@@ -1,6 +1,7 @@
 #![cfg(test)]
 
 mod accounts;
+mod codes;
 mod sign_in;
 mod tokens;
 

@@ -1,4 +1,4 @@
-use firebowl_auth::{AdminEdit, Change, Credentials, Edit, Error};
+use firebowl_auth::{AdminEdit, Assertion, Change, Credentials, Edit, Error, FederatedOutcome, Identity, Intent};
 use serde_json::json;
 
 use crate::{ADA, START, World, claims, jwt, outcome};
@@ -129,5 +129,17 @@ fn custom_tokens() {
             let outcome = outcome(world.run(|auth, cx| auth.sign_in_with_custom_token(cx, &token)));
             assert_eq!(outcome.split(" : ").next(), Some(expected), "{token}");
         }
+    }
+}
+
+#[test]
+fn strict_mode_does_not_let_github_vouch_for_an_address() {
+    let email = Some(ADA.email.to_owned());
+    let identity = Identity { provider: "github.com".into(), raw_id: "1".into(), email, ..Identity::default() };
+    let assertion = Assertion { identity, email_verified: true, attributes: None };
+    for (mut world, needs_confirmation) in [(World::new(), false), (World::strict(), true)] {
+        world.sign_up(ADA).unwrap();
+        let outcome = world.run(|auth, cx| auth.sign_in_with_provider(cx, &assertion, Intent::SignIn)).unwrap();
+        assert_eq!(matches!(outcome, FederatedOutcome::NeedsConfirmation(_)), needs_confirmation);
     }
 }

@@ -47,11 +47,8 @@ pub(super) fn sign_in(Call { pool, fields, .. }: &Call) -> Reply {
     match pool.write(|auth, cx| auth.sign_in_with_provider(cx, &assertion, intent)) {
         Ok(FederatedOutcome::Accepted(outcome)) => {
             let user = outcome.user();
-            let verified = if user.email == assertion.identity.email {
-                user.email_verified
-            } else {
-                assertion.vouches_for_email()
-            };
+            let verified =
+                if user.email == assertion.identity.email { user.email_verified } else { assertion.email_verified };
             Ok(reply::with_outcome(reply::merged(described, json!({"emailVerified": verified})), &outcome))
         }
         Ok(FederatedOutcome::NeedsConfirmation(owner)) => {
@@ -158,7 +155,7 @@ fn profile(assertion @ Assertion { identity, .. }: &Assertion, claims: &Map<Stri
         "providerId": identity.provider,
         "federatedId": format!("{}{}", if is_google { "https://accounts.google.com/" } else { "" }, identity.raw_id),
         "email": identity.email,
-        "emailVerified": assertion.vouches_for_email(),
+        "emailVerified": assertion.email_verified,
         "displayName": identity.display_name,
         "fullName": identity.display_name,
         "firstName": claims.get("given_name"),
