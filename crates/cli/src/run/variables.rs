@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::env;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use firebowl_project::{Emulator, write_atomically};
 use serde_json::{Value, json};
@@ -77,7 +78,9 @@ fn inherited(name: &str) -> Option<String> {
 /// Has Node load the script that covers what no variable does.
 fn node_options() -> std::io::Result<String> {
     let folder = firebowl_project::home().join("cache");
-    let file = folder.join(concat!("preload-", env!("CARGO_PKG_VERSION"), ".cjs"));
+    // Named by its content, so that another build which runs at the same time cannot replace it.
+    let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(PRELOAD);
+    let file = folder.join(format!("preload-{hash:016x}.cjs"));
     if fs_err::read_to_string(&file).ok().as_deref() != Some(PRELOAD) {
         fs_err::create_dir_all(&folder)?;
         write_atomically(&file, PRELOAD)?;
