@@ -12,4 +12,5 @@ mod ports;
 mod projects;
 mod rules;
 mod rules_commands;
+mod storage;
 mod support;
