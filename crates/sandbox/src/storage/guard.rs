@@ -52,10 +52,22 @@ impl StorageService<'_> {
         }
         let mut path = vec!["b", access.bucket, "o"];
         path.extend(access.name.split('/').filter(|_| !access.name.is_empty()));
-        let request = Request { method: access.method, path: &path, time: millis(self.now()), auth, query: None };
         let data = Data { sandbox: self.0, project, access, documents: OnceCell::new() };
-        let mut budget = LookupBudget::default();
-        (!rules.allows(&request, &data, &mut budget)).then(|| rules.explain(&request, &data, &budget).to_string())
+        let (time, mut budget) = (millis(self.now()), LookupBudget::default());
+        let folder = Request { method: access.method, path: &path, time, auth, query: None };
+        // A list may be allowed on its folder, as in `/images`, or as Firebase documents it, on `/images/{id}`.
+        let inside = [path.as_slice(), &[""]].concat();
+        let is_allowed = rules.allows(&folder, &data, &mut budget)
+            || (access.method == Method::List
+                && rules.allows(&Request { path: &inside, ..folder }, &data, &mut budget));
+        if is_allowed {
+            return None;
+        }
+        let mut why = rules.explain(&folder, &data, &budget);
+        if access.method == Method::List && why.attempts.is_empty() {
+            why = rules.explain(&Request { path: &inside, ..folder }, &data, &budget);
+        }
+        Some(why.to_string())
     }
 }
 

@@ -91,6 +91,8 @@ fn caller(call: &Call) -> Result<Caller> {
         Some((_, token)) => {
             call.sandbox.caller(token.trim()).map_err(|cause| Error::new(Code::Unauthenticated, cause.to_string()))?
         }
+        // The Admin SDK's `getDownloadURL` comes here, and sends an emulator no credential.
+        None if call.header("user-agent").is_some_and(|agent| agent.contains("gcloud-node-storage/")) => Caller::Admin,
         None => Caller::SignedOut,
     };
     if matches!(caller, Caller::Admin) { call.admin() } else { Ok(caller) }

@@ -15,6 +15,8 @@ mod multipart;
 mod resource;
 mod resumable;
 mod session;
+#[cfg(test)]
+mod tests;
 mod upload;
 mod xml;
 
