@@ -49,7 +49,7 @@ pub struct Project {
     pub settings: Settings,
     /// The configured databases and the default one, or none if `--only` leaves Firestore out.
     pub databases: Vec<Database>,
-    /// The rules files of every service that `--only` lets run. What has none is open.
+    /// The rules files of every service that `--only` lets run.
     pub rules: Vec<RulesSource>,
     pub hosting: Option<Hosting>,
     pub endpoints: BTreeMap<Emulator, Endpoint>,

@@ -65,7 +65,7 @@ fn buckets(
     Ok(scopes)
 }
 
-/// Rules for a name that no request can carry would leave the bucket that was meant open.
+/// Rules for a name that no request can carry would never apply to the bucket that was meant.
 fn bucket_name(written: &str, origin: &Node) -> Result<String, Problem> {
     // The Firebase console shows a bucket as a `gs://` URL.
     let name = written.strip_prefix("gs://").unwrap_or(written).trim_end_matches('/');

@@ -39,7 +39,7 @@ pub(super) fn print(mode: Mode, project: &Project, running: &Running, terminal: 
             let value = match emulator {
                 Emulator::Hosting => format!("{}  {}", paint(LINK, format!("http://{address}")), served_from(project)),
                 Emulator::Ui => paint(LINK, running.studio_link()),
-                Emulator::Storage if project.rules.iter().all(|rules| rules.service != emulator) => {
+                Emulator::Storage if is_storage_open(project) => {
                     format!("{address}  {}", paint(DIM, "open, with no rules"))
                 }
                 Emulator::Hub => continue,
@@ -81,17 +81,18 @@ fn open_access(project: &Project) -> Vec<String> {
             if is_one_of_several { " for the default database".to_owned() } else { named },
         ));
     }
-    let buckets: Vec<_> = project.rules.iter().filter(|rules| rules.service == Emulator::Storage).collect();
-    if project.selects(Emulator::Storage)
-        && project.sections.contains(&Emulator::Storage.name())
-        && buckets.iter().all(|rules| rules.scope.is_some())
-    {
-        open.push((Emulator::Storage, if buckets.is_empty() { "" } else { " for other buckets" }.to_owned()));
+    if is_storage_open(project) && project.sections.contains(&Emulator::Storage.name()) {
+        open.push((Emulator::Storage, String::new()));
     }
     let line = |(service, scope): (Emulator, String)| {
         paint(CAUTION, format!("No rules are configured{scope}: {} access is open to everyone", service.title()))
     };
     open.into_iter().map(line).collect()
+}
+
+/// Once any bucket has rules, those with none are closed.
+fn is_storage_open(project: &Project) -> bool {
+    project.selects(Emulator::Storage) && project.rules.iter().all(|rules| rules.service != Emulator::Storage)
 }
 
 /// The words that say which database or bucket a message is about. The default needs none.

@@ -54,8 +54,8 @@ fn each_bucket_of_an_array_has_its_own_rules() {
     let mut run = folder.dev(&[]);
     folder.write("b.rules", &rules("true"));
     run.stderr.wait_for("Reloaded b.rules for the bucket films");
-    assert_eq!(["pics", "films", "songs"].map(|bucket| upload(&run, bucket)), [403, 200, 200]);
-    assert_has(&run.stop().stderr, "No rules are configured for other buckets");
+    assert_eq!(["pics", "films", "songs"].map(|bucket| upload(&run, bucket)), [403, 200, 403]);
+    assert_has(&run.stop().stderr, "Other buckets have rules and this one has none");
 }
 
 #[test]

@@ -35,7 +35,7 @@ fn each_form_gives_its_buckets() {
 }
 
 #[test]
-fn a_mistake_that_would_leave_a_bucket_open_is_an_error() {
+fn a_mistake_that_would_leave_rules_unused_is_an_error() {
     for (section, expected) in [
         (r#"{"rule": "a"}"#, r#"did you mean "rules""#),
         (r#"[{"buckets": "pics", "rules": "a"}]"#, r#"did you mean "bucket""#),
