@@ -28,7 +28,16 @@ export function appOf(query: URLSearchParams): string {
 export function sendToOpener(opener: Window, app: string, event: AuthEvent): void {
   const frames = Array.from({ length: opener.length }, (_, index) => opener[index]);
   const message: PopupMessage = { firebowlAuthApp: app, event };
-  for (const receiver of [opener, ...frames]) receiver?.postMessage(message, location.origin);
+  for (const receiver of [opener, ...frames].filter(isSameOrigin)) receiver?.postMessage(message, location.origin);
+}
+
+/** Posting to any other window would put a warning in the app's console. */
+function isSameOrigin(other: Window | undefined): boolean {
+  try {
+    return other?.location.origin === location.origin;
+  } catch {
+    return false;
+  }
 }
 
 export function onPopupEvent(app: string, listener: (event: AuthEvent) => void): void {

@@ -24,6 +24,7 @@ const connection = new Promise<Deliver>((resolve) => (connect = resolve));
 
 // The SDK opens a popup without waiting for this frame, so an event may come before the parent's first call.
 onPopupEvent(app, (event) => {
+  if (connect) greet();
   void connection.then((deliver) => {
     deliver(event);
   });
@@ -58,5 +59,9 @@ async function redirectEvent(appOrigin: string): Promise<AuthEvent | null> {
   return (await (await fetch(mailbox, { method: "DELETE" })).json()) as AuthEvent | null;
 }
 
-// The parent holds its calls until this greeting.
-parent.postMessage(PREFIX + JSON.stringify({ h: window.name }), "*");
+/** The parent holds its calls until this. Chromium can lose one that is sent just as the popup opens. */
+function greet(): void {
+  parent.postMessage(PREFIX + JSON.stringify({ h: window.name }), "*");
+}
+
+greet();
