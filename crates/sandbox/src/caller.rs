@@ -23,7 +23,8 @@ pub enum Caller {
 
 #[derive(Debug)]
 pub struct User {
-    uid: String,
+    pub(crate) uid: String,
+    pub(crate) claims: Json,
     email: Option<String>,
     /// Seconds since 1970.
     expiry: Option<f64>,
@@ -78,7 +79,7 @@ impl Tokens {
         // Over REST, a server SDK with a key signs its own access token. A custom token differs by its `uid`.
         let is_service_account =
             uid.ends_with(".gserviceaccount.com") && text("iss").as_ref() == Some(&uid) && text("uid").is_none();
-        let user = Arc::new(User { uid, email: text("email"), expiry, auth, is_service_account });
+        let user = Arc::new(User { uid, email: text("email"), expiry, auth, is_service_account, claims });
 
         let mut known = self.0.write();
         if known.len() >= REMEMBERED {

@@ -3,6 +3,7 @@
 mod auth;
 mod caller;
 mod clock;
+pub mod database;
 mod event;
 pub mod firestore;
 mod project;
@@ -40,7 +41,8 @@ pub struct Sandbox {
 struct Shared {
     options: Options,
     events: event::Subscribers,
-    rules: rules::FolderRules,
+    rules: rules::FolderRules<firebowl_rules::Ruleset>,
+    database_rules: rules::FolderRules<firebowl_database::rules::Rules>,
     firestore: firestore::Folder,
 }
 
@@ -50,6 +52,7 @@ impl Sandbox {
             options,
             events: event::Subscribers::default(),
             rules: rules::FolderRules::default(),
+            database_rules: rules::FolderRules::default(),
             firestore: firestore::Folder::default(),
         });
         Self {

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use crate::database::Namespaces;
 use crate::firestore::FirestoreService;
 use crate::{AuthService, Shared};
 
@@ -7,6 +8,7 @@ use crate::{AuthService, Shared};
 pub struct Project {
     id: String,
     auth: AuthService,
+    pub(crate) namespaces: Namespaces,
     firestore: FirestoreService,
 }
 
@@ -14,6 +16,7 @@ impl Project {
     pub(crate) fn new(id: &str, shared: &Arc<Shared>) -> Self {
         Self {
             id: id.to_owned(),
+            namespaces: Namespaces::default(),
             auth: AuthService::new(id, shared.clone()),
             firestore: FirestoreService::new(id, shared.clone()),
         }

@@ -12,6 +12,7 @@ use crate::{RulesStatus, Sandbox};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RulesService {
     Firestore,
+    Database,
     Storage,
 }
 
@@ -24,30 +25,54 @@ pub struct RulesFile {
 /// Rules that do not compile. It displays as the diagnostics, without colour.
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("{0}")]
-pub struct RulesError(String);
+pub struct RulesError(pub(crate) String);
 
 /// A file's state, and the last good rules that it held.
-type Loaded = (RulesStatus, Option<Arc<Ruleset>>);
+type Loaded<T> = (RulesStatus, Option<Arc<T>>);
+type Files<T> = BTreeMap<(RulesService, Option<String>), Loaded<T>>;
 
-#[derive(Default)]
-pub(crate) struct FolderRules(RwLock<BTreeMap<(RulesService, Option<String>), Loaded>>);
+/// The files of one rules language.
+pub(crate) struct FolderRules<T>(RwLock<Files<T>>);
+
+impl<T> Default for FolderRules<T> {
+    fn default() -> Self {
+        Self(RwLock::default())
+    }
+}
 
 impl Sandbox {
     /// The state of each rules file of the folder.
     pub fn rules_status(&self) -> Vec<RulesStatus> {
-        self.shared.rules.0.read().values().map(|(status, _)| status.clone()).collect()
+        [self.shared.rules.statuses(), self.shared.database_rules.statuses()].concat()
     }
 }
 
-impl FolderRules {
-    /// Broken rules leave the last good ones in force.
+impl FolderRules<Ruleset> {
     pub(crate) fn load(
         &self,
         service: RulesService,
         scope: Option<&str>,
         file: RulesFile,
     ) -> (RulesStatus, Result<(), RulesError>) {
-        let (compiled, scope) = (file.compile(service), scope.map(str::to_owned));
+        let compiled = file.compile(service);
+        self.put(service, scope, file, compiled)
+    }
+}
+
+impl<T> FolderRules<T> {
+    fn statuses(&self) -> Vec<RulesStatus> {
+        self.0.read().values().map(|(status, _)| status.clone()).collect()
+    }
+
+    /// Broken rules leave the last good ones in force.
+    pub(crate) fn put(
+        &self,
+        service: RulesService,
+        scope: Option<&str>,
+        file: RulesFile,
+        compiled: Result<Arc<T>, RulesError>,
+    ) -> (RulesStatus, Result<(), RulesError>) {
+        let scope = scope.map(str::to_owned);
         let (mut files, key) = (self.0.write(), (service, scope.clone()));
         let earlier = files.remove(&key).map(|(status, rules)| (status.hash, rules)).unwrap_or_default();
         let (hash, in_force) = compiled.clone().map_or(earlier, |rules| (Some(file.hash()), Some(rules)));
@@ -62,7 +87,7 @@ impl FolderRules {
     }
 
     /// The rules of `scope`, or else of `fallback`.
-    pub(crate) fn get(&self, service: RulesService, scope: &str, fallback: Option<&str>) -> Option<Arc<Ruleset>> {
+    pub(crate) fn get(&self, service: RulesService, scope: &str, fallback: Option<&str>) -> Option<Arc<T>> {
         let files = self.0.read();
         let file = |scope: Option<&str>| files.get(&(service, scope.map(str::to_owned)));
         file(Some(scope)).or_else(|| file(fallback))?.1.clone()
@@ -73,8 +98,8 @@ impl RulesFile {
     pub(crate) fn compile(&self, service: RulesService) -> Result<Arc<Ruleset>, RulesError> {
         let rules = Ruleset::compile(&self.name, &self.source).map_err(|error| RulesError(error.to_string()))?;
         let (expected, title, declared) = match service {
-            RulesService::Firestore => (Service::Firestore, "Firestore", "cloud.firestore"),
             RulesService::Storage => (Service::Storage, "Storage", "firebase.storage"),
+            _ => (Service::Firestore, "Firestore", "cloud.firestore"),
         };
         if rules.service() != expected {
             return Err(RulesError(format!("{} is not for {title}: it must say `service {declared}`", self.name)));

@@ -3,6 +3,7 @@
 pub mod app;
 pub mod auth;
 pub mod control;
+pub mod database;
 pub mod firestore;
 pub mod hub;
 pub mod listen;

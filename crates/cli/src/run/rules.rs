@@ -41,6 +41,7 @@ pub(super) fn print_reload(RulesStatus { service, scope: name, file, error, .. }
     let service = match service {
         RulesService::Firestore => Emulator::Firestore,
         RulesService::Storage => Emulator::Storage,
+        RulesService::Database => Emulator::Database,
     };
     let scope = scope(service, name.as_deref());
     match error {

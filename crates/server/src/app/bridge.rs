@@ -104,6 +104,7 @@ impl Bridge {
             service: match status.service {
                 RulesService::Firestore => "firestore",
                 RulesService::Storage => "storage",
+                RulesService::Database => "database",
             },
             scope: status.scope,
             file: status.file,
