@@ -12,7 +12,7 @@ const { hosts, terminal } = await startSandbox({ after }, { installed: false });
 process.env.FIREBASE_EMULATOR_HUB = hosts.hub;
 process.env.FIRESTORE_EMULATOR_HOST = hosts.firestore;
 process.env.FIREBASE_STORAGE_EMULATOR_HOST = hosts.storage;
-delete process.env.FIREBASE_DATABASE_EMULATOR_HOST;
+process.env.FIREBASE_DATABASE_EMULATOR_HOST = hosts.database;
 
 /** `body` goes inside the bucket's `match`, from line 4. `file` gives a file as a user, or signed out. */
 async function start(t, body) {

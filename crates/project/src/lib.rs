@@ -10,8 +10,8 @@ mod problem;
 mod project;
 mod rules;
 mod run_files;
+mod scoped;
 mod settings;
-mod storage;
 mod text;
 mod watch;
 

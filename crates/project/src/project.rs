@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use crate::firebaserc::{self, Firebaserc};
 use crate::json::{self, Node};
+use crate::scoped::{self, Scoped};
 use crate::{DEFAULT_DATABASE, Database, Emulator, Endpoint, Hosting, Problem, RulesSource, Settings, UserFile};
-use crate::{emulator, firestore, hosting, storage};
+use crate::{emulator, firestore, hosting};
 
 /// The id that the official suite also gives a project that has none.
 const ASSUMED_ID: &str = "demo-no-project";
@@ -97,13 +98,13 @@ impl Project {
     }
 
     fn configure(&mut self, top: &Node, rc: &Firebaserc) -> Result<(), Problem> {
-        top.check_keys(SECTIONS, &["firestore", "storage"], &mut self.warnings)?;
+        top.check_keys(SECTIONS, &["firestore", "storage", "database"], &mut self.warnings)?;
         for name in SECTIONS {
             let Some(section) = top.get(name)? else { continue };
             self.sections.push(name);
             // A section may be the name of a JSON file that holds it.
             let imported = match section.text() {
-                Ok(file) if matches!(*name, "firestore" | "storage" | "hosting" | "emulators") => {
+                Ok(file) if matches!(*name, "firestore" | "storage" | "database" | "hosting" | "emulators") => {
                     Some(self.import(section, name, file)?)
                 }
                 _ => None,
@@ -118,7 +119,10 @@ impl Project {
                     self.databases = firestore::parse(section, &self.root, &self.id, rc, &mut self.warnings)?;
                 }
                 "storage" if self.selects(Emulator::Storage) => {
-                    self.rules.extend(storage::parse(section, &self.root, &self.id, rc, &mut self.warnings)?);
+                    self.rules.extend(scoped::STORAGE.parse(section, &self.root, &self.id, rc, &mut self.warnings)?);
+                }
+                "database" if self.selects(Emulator::Database) => {
+                    self.rules.extend(scoped::DATABASE.parse(section, &self.root, &self.id, rc, &mut self.warnings)?);
                 }
                 "hosting" if self.selects(Emulator::Hosting) => {
                     let wanted = self.settings.only.as_ref().and_then(|only| only.site.as_deref());
@@ -139,11 +143,17 @@ impl Project {
 
     fn import(&mut self, section: &Node, name: &str, file: &str) -> Result<Node, Problem> {
         if !file.ends_with(".json") {
-            let key = if matches!(name, "firestore" | "storage") { "rules" } else { "public" };
+            let key = if matches!(name, "firestore" | "storage" | "database") { "rules" } else { "public" };
             let hint = format!("write an object, such as {{ \"{key}\": \"{file}\" }}");
             return Err(section.problem("must be an object, or the name of a JSON file", hint));
         }
-        json::read(&UserFile::new(&self.root, file), &mut self.warnings)
+        let imported = json::read(&UserFile::new(&self.root, file), &mut self.warnings)?;
+        // The Database's rules are JSON too, and their one key is also "rules".
+        if name == "database" && imported.member("rules").is_some_and(|rules| rules.entries().is_ok()) {
+            let hint = format!("write {{ \"rules\": \"{file}\" }}");
+            return Err(section.problem("names a rules file, where an object belongs", hint));
+        }
+        Ok(imported)
     }
 
     fn assume_the_rest(&mut self, has_id: bool, rc: &Firebaserc) {
@@ -163,9 +173,8 @@ impl Project {
             self.assume_default_database();
             self.rules.splice(..0, self.databases.iter().filter_map(Database::rules_source));
         }
-        if self.selects(Emulator::Storage) {
-            self.assume_storage_rules();
-        }
+        self.assume_rules(&scoped::STORAGE);
+        self.assume_rules(&scoped::DATABASE);
         if self.selects(Emulator::Hosting) && self.hosting.is_none() && !self.sections.contains(&"hosting") {
             self.hosting = hosting::assume(&self.root);
             if let Some(hosting) = &self.hosting {
@@ -194,19 +203,19 @@ impl Project {
         }
     }
 
-    fn assume_storage_rules(&mut self) {
-        let file = UserFile::new(&self.root, storage::USUAL_RULES);
-        if self.rules.iter().any(|rules| rules.service == Emulator::Storage) || !file.is_present() {
+    fn assume_rules(&mut self, &Scoped { service, usual_rules, key, .. }: &Scoped) {
+        let file = UserFile::new(&self.root, usual_rules);
+        if !self.selects(service) || self.rules.iter().any(|rules| rules.service == service) || !file.is_present() {
             return;
         }
         if self.config.is_some() {
             self.warnings.push(Problem::new(
-                "storage.rules is not used, because firebase.json names it for no bucket",
-                "add \"storage\": { \"rules\": \"storage.rules\" }",
+                format!("{usual_rules} is not used, because firebase.json names it for no {key}"),
+                format!("add \"{service}\": {{ \"rules\": \"{usual_rules}\" }}"),
             ));
         } else {
-            self.assumptions.push("Assuming that storage.rules holds the Storage rules".to_owned());
-            self.rules.push(RulesSource { service: Emulator::Storage, scope: None, file });
+            self.assumptions.push(format!("Assuming that {usual_rules} holds the {} rules", service.title()));
+            self.rules.push(RulesSource { service, scope: None, file });
         }
     }
 }

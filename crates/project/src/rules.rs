@@ -5,7 +5,7 @@ use crate::{Emulator, UserFile};
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct RulesSource {
     pub service: Emulator,
-    /// A database or a bucket. `None` is each one that has no rules of its own.
+    /// A database, an instance or a bucket. `None` is each one that has no rules of its own.
     pub scope: Option<String>,
     /// It may be missing.
     pub file: UserFile,

@@ -13,8 +13,6 @@ pub struct Entry {
     pub emulator: Emulator,
     pub address: SocketAddr,
     pub bound: Vec<SocketAddr>,
-    /// False for a stand-in that refuses every call.
-    pub implemented: bool,
 }
 
 /// What the Firebase CLI expects in `hub-PROJECT.json`, in the system's temporary folder.
@@ -55,7 +53,6 @@ fn describe(entry: &Entry) -> Value {
         "port": entry.address.port(),
         "listen": entry.bound.iter().map(socket).collect::<Vec<_>>(),
         "pid": std::process::id(),
-        "implemented": entry.implemented,
     })
 }
 

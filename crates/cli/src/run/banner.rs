@@ -39,7 +39,7 @@ pub(super) fn print(mode: Mode, project: &Project, running: &Running, terminal: 
             let value = match emulator {
                 Emulator::Hosting => format!("{}  {}", paint(LINK, format!("http://{address}")), served_from(project)),
                 Emulator::Ui => paint(LINK, running.studio_link()),
-                Emulator::Storage if is_storage_open(project) => {
+                Emulator::Storage | Emulator::Database if is_open(project, emulator) => {
                     format!("{address}  {}", paint(DIM, "open, with no rules"))
                 }
                 Emulator::Hub => continue,
@@ -48,7 +48,7 @@ pub(super) fn print(mode: Mode, project: &Project, running: &Running, terminal: 
             rows.push((emulator.title(), value));
         }
         rows.extend(rules_in_force(project).chain(open_access(project)).map(|line| ("Rules", line)));
-        let rows: String = rows.iter().map(|(label, value)| format!("  {label:<15}{value}\n")).collect();
+        let rows: String = rows.iter().map(|(label, value)| format!("  {label:<19}{value}\n")).collect();
         terminal.styled(format!("\n  {title}\n\n{rows}\n  {}\n", paint(DIM, "Ready. Ctrl-C stops.")));
     }
     if running.exposed {
@@ -70,7 +70,7 @@ fn rules_in_force(project: &Project) -> impl Iterator<Item = String> {
     })
 }
 
-/// A line for all that no rules guard. A project that never mentions Storage is spared a line about it.
+/// A line for all that no rules guard. A project that never mentions Storage or the Database is spared a line about it.
 fn open_access(project: &Project) -> Vec<String> {
     let mut open = Vec::new();
     for database in project.databases.iter().filter(|database| database.rules.is_none()) {
@@ -81,8 +81,10 @@ fn open_access(project: &Project) -> Vec<String> {
             if is_one_of_several { " for the default database".to_owned() } else { named },
         ));
     }
-    if is_storage_open(project) && project.sections.contains(&Emulator::Storage.name()) {
-        open.push((Emulator::Storage, String::new()));
+    for service in [Emulator::Database, Emulator::Storage] {
+        if is_open(project, service) && project.sections.contains(&service.name()) {
+            open.push((service, String::new()));
+        }
     }
     let line = |(service, scope): (Emulator, String)| {
         paint(CAUTION, format!("No rules are configured{scope}: {} access is open to everyone", service.title()))
@@ -90,16 +92,16 @@ fn open_access(project: &Project) -> Vec<String> {
     open.into_iter().map(line).collect()
 }
 
-/// Once any bucket has rules, those with none are closed.
-fn is_storage_open(project: &Project) -> bool {
-    project.selects(Emulator::Storage) && project.rules.iter().all(|rules| rules.service != Emulator::Storage)
+fn is_open(project: &Project, service: Emulator) -> bool {
+    project.selects(service) && project.rules.iter().all(|rules| rules.service != service)
 }
 
-/// The words that say which database or bucket a message is about. The default needs none.
+/// The words that say which database, instance or bucket a message is about. The default needs none.
 pub(super) fn scope(service: Emulator, name: Option<&str>) -> String {
     match (service, name) {
         (_, None | Some(DEFAULT_DATABASE)) => String::new(),
         (Emulator::Storage, Some(bucket)) => format!(" for the bucket {bucket}"),
+        (Emulator::Database, Some(instance)) => format!(" for the instance {instance}"),
         (_, Some(database)) => format!(" for the database {database}"),
     }
 }

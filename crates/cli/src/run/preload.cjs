@@ -1,6 +1,6 @@
 // Loaded into the Node processes that firebowl starts, to catch the SDK calls that no variable points at the sandbox:
-// the web SDK's `initializeAuth`, `initializeFirestore` and compat Storage, a fetch of a production download URL, and
-// the Admin SDK's services that have no emulator.
+// the web SDK's `initializeAuth`, `initializeFirestore` and compat Storage, a fetch of a production download or
+// Database URL, and the Admin SDK's services that have no emulator.
 'use strict';
 
 const Module = require('node:module');
@@ -21,18 +21,30 @@ const VARIABLES = new Map([
   ['firebasestorage.googleapis.com', 'FIREBASE_STORAGE_EMULATOR_HOST'],
 ]);
 
-// Read on each use, so that a script which deletes the variable reaches production, as it means to.
-const sandboxFor = (host) => VARIABLES.has(host) && process.env[VARIABLES.get(host)];
+const DATABASE = /^([\w-]+)\.(firebaseio\.com|([\w-]+\.)?firebasedatabase\.app)$/;
+const variableFor = (host) => (DATABASE.test(host) ? 'FIREBASE_DATABASE_EMULATOR_HOST' : VARIABLES.get(host));
 
-// Auth, Storage and Firestore Lite. On Auth's port, the production host starts the path.
+// Read on each use, so that a script which deletes the variable reaches production, as it means to.
+const sandboxFor = (host) => variableFor(host) && process.env[variableFor(host)];
+
+// On Auth's port the production host starts the path, and on the Database's a parameter names the instance.
+function localUrl(sandbox, host, rest) {
+  if (variableFor(host) === 'FIREBASE_AUTH_EMULATOR_HOST') return `http://${sandbox}/${host}${rest}`;
+  const url = new URL(`http://${sandbox}${rest}`);
+  const [, instance] = DATABASE.exec(host) ?? [];
+  if (instance && !url.searchParams.has('ns')) url.search += `${url.search ? '&' : ''}ns=${instance}`;
+  return url.href;
+}
+
+// Auth, Storage, Firestore Lite and the Database's REST API.
 const fetch = globalThis.fetch;
 if (fetch) {
   globalThis.fetch = Object.defineProperty(
     (input, init) => {
-      const [, host, rest] = /^https:\/\/([\w.]+)(\/.*)$/s.exec(input?.url ?? input) ?? [];
+      const [, host, rest] = /^https:\/\/([\w.-]+)(\/.*)$/s.exec(input?.url ?? input) ?? [];
       const sandbox = sandboxFor(host);
       if (!sandbox) return fetch(input, init);
-      const url = `http://${sandbox}${VARIABLES.get(host) === 'FIREBASE_AUTH_EMULATOR_HOST' ? `/${host}` : ''}${rest}`;
+      const url = localUrl(sandbox, host, rest);
       return fetch(input.url ? new Request(url, input) : url, init);
     },
     'name',
@@ -67,7 +79,7 @@ tls.connect = function (...args) {
   socket.connecting = true;
   const reason = UNBUILT.has(host)
     ? `it does not serve ${UNBUILT.get(host)} yet`
-    : `point this client at ${sandboxFor(host)}, or unset ${VARIABLES.get(host)} to use production`;
+    : `point this client at ${sandboxFor(host)}, or unset ${variableFor(host)} to use production`;
   const error = new Error(`firebowl kept a request from reaching ${host}: ${reason}`);
   setImmediate(() => socket.destroy(Object.assign(error, { code: 'FIREBOWL_REFUSED' })));
   return socket;

@@ -56,6 +56,7 @@ fn apply(RulesSource { service, scope, file }: &RulesSource, text: &Text, sandbo
     let file = RulesFile { name: file.name.clone(), source: text.content.clone() };
     match service {
         Emulator::Storage => sandbox.load_storage_rules(scope.as_deref(), file),
+        Emulator::Database => sandbox.load_database_rules(scope.as_deref(), file),
         _ => sandbox.load_firestore_rules(scope.as_deref().unwrap_or(DEFAULT_DATABASE), file),
     }
 }

@@ -8,24 +8,25 @@ use std::sync::Arc;
 use firebowl_project::{Emulator, Project};
 use firebowl_sandbox::Sandbox;
 use firebowl_server::listen::{Access, MakeRouter, Role, Warn};
-use firebowl_server::{Router, app, auth, control, firestore, hub, storage, unbuilt};
+use firebowl_server::{Router, app, auth, control, database, firestore, hub, storage, unbuilt};
 use serde_json::{Value, json};
 
 use super::ports::{self, Listeners};
 use crate::terminal::Terminal;
 
-pub(super) const BUILT: [Emulator; 6] =
-    [Emulator::Hosting, Emulator::Ui, Emulator::Hub, Emulator::Firestore, Emulator::Auth, Emulator::Storage];
+pub(super) const BUILT: [Emulator; 7] = [
+    Emulator::Hosting,
+    Emulator::Ui,
+    Emulator::Hub,
+    Emulator::Firestore,
+    Emulator::Auth,
+    Emulator::Database,
+    Emulator::Storage,
+];
 
 /// Not built, but a child's SDK can be pointed at a local refusal.
-pub(super) const STAND_INS: [Emulator; 6] = [
-    Emulator::Database,
-    Emulator::Functions,
-    Emulator::PubSub,
-    Emulator::Tasks,
-    Emulator::Eventarc,
-    Emulator::DataConnect,
-];
+pub(super) const STAND_INS: [Emulator; 5] =
+    [Emulator::Functions, Emulator::PubSub, Emulator::Tasks, Emulator::Eventarc, Emulator::DataConnect];
 
 const SERVE_FILE_VERSION: u32 = 1;
 
@@ -135,6 +136,7 @@ fn service_router(emulator: Emulator, sandbox: &Arc<Sandbox>) -> Option<Router> 
     match emulator {
         Emulator::Firestore => Some(firestore::router(sandbox.clone())),
         Emulator::Auth => Some(auth::router(sandbox.clone())),
+        Emulator::Database => Some(database::router(sandbox.clone())),
         Emulator::Storage => Some(storage::router(sandbox.clone())),
         _ => None,
     }
@@ -158,20 +160,16 @@ fn instance(running: &Running) -> control::Instance {
 }
 
 fn hub_entries(listeners: &Listeners) -> Vec<hub::Entry> {
-    // The rules testing library warns, in every test file, of a variable for the Database that the hub does not list.
-    let listed = |emulator| BUILT.contains(&emulator) || emulator == Emulator::Database;
-    let entries = listeners.iter().filter(|(emulator, _)| listed(**emulator)).map(|(emulator, listener)| hub::Entry {
-        emulator: *emulator,
-        address: listener.address(),
-        bound: listener.bound_addresses(),
-        implemented: BUILT.contains(emulator),
+    let entries = listeners.iter().filter(|(emulator, _)| BUILT.contains(emulator)).map(|(emulator, listener)| {
+        hub::Entry { emulator: *emulator, address: listener.address(), bound: listener.bound_addresses() }
     });
     entries.collect()
 }
 
 /// The addresses that an app's `connectXEmulator` calls may name. What `--only` left out may be running elsewhere.
 fn emulator_addresses(project: &Project, running: &Running) -> BTreeMap<String, Vec<SocketAddr>> {
-    let services = [Emulator::Firestore, Emulator::Auth, Emulator::Storage].into_iter().chain(STAND_INS);
+    let services =
+        [Emulator::Firestore, Emulator::Auth, Emulator::Database, Emulator::Storage].into_iter().chain(STAND_INS);
     let addresses = services.filter(|emulator| project.selects(*emulator)).map(|emulator| {
         let bound = running.addresses.get(&emulator).copied();
         let host = bound.map_or(Ipv4Addr::LOCALHOST.into(), |bound| bound.ip());

@@ -58,6 +58,7 @@ fn variables_point_the_command_at_the_sandbox() {
     let expected = [
         ("FIRESTORE_EMULATOR_HOST", &about["hosts"]["firestore"]),
         ("FIREBASE_AUTH_EMULATOR_HOST", &about["hosts"]["auth"]),
+        ("FIREBASE_DATABASE_EMULATOR_HOST", &about["hosts"]["database"]),
         ("FIREBASE_EMULATOR_HUB", &about["hosts"]["hub"]),
         ("FIREBOWL_CONTROL", &about["control"]),
         ("FIREBOWL_TOKEN", &about["token"]),
@@ -84,10 +85,10 @@ fn the_users_own_node_options_and_other_emulators_are_kept() {
 #[test]
 fn a_service_that_is_not_built_is_refused_locally() {
     let folder = Folder::empty();
-    let mut run = folder.dev(&["--", "echo at $FIREBASE_DATABASE_EMULATOR_HOST"]);
-    let reply = get(run.stdout.wait_for("at ").trim_start_matches("at "), "/notes.json");
+    let mut run = folder.dev(&["--", "echo at $PUBSUB_EMULATOR_HOST"]);
+    let reply = get(run.stdout.wait_for("at ").trim_start_matches("at "), "/v1/projects/p/topics");
     assert_eq!((reply.status, &reply.json()["error"]["status"]), (501, &json!("UNIMPLEMENTED")));
-    run.stderr.wait_for("does not serve Realtime Database");
+    run.stderr.wait_for("does not serve Pub/Sub");
 }
 
 #[test]

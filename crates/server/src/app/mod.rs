@@ -2,7 +2,7 @@
 
 mod bridge;
 mod csp;
-pub(crate) mod database;
+mod database;
 mod files;
 mod glob;
 mod html;

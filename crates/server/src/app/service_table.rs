@@ -15,6 +15,7 @@ pub(super) enum Backend {
     Firestore,
     Auth,
     Storage,
+    Database,
     Installations,
     /// Served by `sdk`.
     Sdk,
@@ -67,8 +68,8 @@ pub(super) const SERVICES: &[Service] = &[
     ),
     service("The SDK", r"www\.gstatic\.com/firebasejs/[0-9]", Backend::Sdk),
     service("Firestore's network probe", r"www\.google\.com/images/cleardot\.gif$", Backend::Ignored),
-    unbuilt(DATABASE, r"[^/]+\.(firebaseio\.com|firebasedatabase\.app)/", Refusal::Database),
-    unbuilt(DATABASE, r"database\.emulator/(\.ws|\.lp|.*\.json)$", Refusal::Database),
+    service(DATABASE, r"[^/]+\.(firebaseio\.com|firebasedatabase\.app)/", Backend::Database),
+    service(DATABASE, r"database\.emulator/(\.ws|\.lp|.*\.json)$", Backend::Database),
     service(STORAGE, r"(firebasestorage\.googleapis\.com|storage\.emulator/v0/b)/", Backend::Storage),
     service(
         STORAGE,

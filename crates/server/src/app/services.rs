@@ -70,6 +70,7 @@ impl Services {
             (Backend::Auth, Some(router)) if host == "auth.emulator" => forward(router, path, request).await,
             (Backend::Auth, Some(router)) => forward(router, target, request).await,
             (Backend::Storage, Some(router)) => storage::respond(router, host, path, request).await,
+            (Backend::Database, Some(router)) => database::respond(router, host, path, request).await,
             (Backend::Installations, ..) => installations::respond(&request),
             _ => StatusCode::NO_CONTENT.into_response(),
         }
@@ -80,6 +81,7 @@ impl Services {
             Backend::Firestore => &Emulator::Firestore,
             Backend::Auth => &Emulator::Auth,
             Backend::Storage => &Emulator::Storage,
+            Backend::Database => &Emulator::Database,
             _ => return None,
         })
     }
@@ -92,6 +94,7 @@ impl Services {
             Backend::Firestore => (Refusal::GoogleApi, left_out),
             Backend::Auth => (Refusal::Auth, left_out),
             Backend::Storage => (Refusal::Storage, left_out),
+            Backend::Database => (Refusal::Database, left_out),
             _ => return None,
         };
         Some((form, format!("{} {reason}. The request was stopped here and did not reach production.", service.name)))
@@ -106,6 +109,11 @@ pub(super) async fn forward(router: &Router, path: &str, mut request: Request) -
     *request.uri_mut() = uri;
     request.extensions_mut().remove::<OriginalUri>();
     router.clone().oneshot(request).await.into_response()
+}
+
+pub(super) fn is_for_worker(request: &Request) -> bool {
+    let destination = request.headers().get("sec-fetch-dest");
+    request.headers().contains_key("service-worker") || destination.is_some_and(|it| it.as_bytes().ends_with(b"worker"))
 }
 
 async fn refuse(form: Refusal, message: String, request: Request) -> Response {
@@ -125,7 +133,7 @@ async fn refuse(form: Refusal, message: String, request: Request) -> Response {
             let response = error(StatusCode::BAD_REQUEST, &message);
             (ReasonPhrase::try_from(message).ok().map(Extension), response).into_response()
         }
-        Refusal::Database => database::refuse(message, request).await,
+        Refusal::Database => database::refusal::refuse(message, request).await,
         Refusal::Tag => javascript(""),
     }
 }

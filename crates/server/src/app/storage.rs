@@ -12,7 +12,7 @@ use super::origin::Origin;
 use super::plain_text;
 use super::script::constant;
 use super::service_table::Backend;
-use super::services::{find, forward};
+use super::services::{find, forward, is_for_worker};
 use crate::storage::PublicBase;
 
 pub(super) async fn respond(router: &Router, host: &str, path: &str, mut request: Request) -> Response {
@@ -40,9 +40,4 @@ pub(super) fn localize_files(text: &[u8], origin: &Origin) -> Vec<u8> {
         }
     };
     URL_START.replace_all(text, replace).into_owned()
-}
-
-fn is_for_worker(request: &Request) -> bool {
-    let destination = request.headers().get("sec-fetch-dest");
-    request.headers().contains_key("service-worker") || destination.is_some_and(|it| it.as_bytes().ends_with(b"worker"))
 }

@@ -1,4 +1,5 @@
-//! Refuses the Realtime Database in its own protocol. Its SDK would retry a failed connection for ever, in silence.
+//! Refuses a Database that `--only` left out, in its own protocol. Its SDK would retry a failed connection for ever,
+//! in silence.
 
 use axum::Json;
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
@@ -7,13 +8,13 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
-use super::javascript;
+use crate::app::javascript;
 
 /// The SDK cuts a long request into frames, and first sends their count in at most this many digits.
 const MAX_COUNT_DIGITS: usize = 6;
 const MAX_REQUEST_BYTES: usize = 32 << 20;
 
-pub(super) async fn refuse(message: String, request: Request) -> Response {
+pub(in crate::app) async fn refuse(message: String, request: Request) -> Response {
     if request.uri().path().ends_with("/.lp") {
         return shut_down_long_poll(&message, request.uri().query().unwrap_or_default());
     }
@@ -40,7 +41,7 @@ fn shut_down_long_poll(message: &str, query: &str) -> Response {
 }
 
 /// Ends when the socket does.
-pub(crate) async fn refuse_each_request(mut socket: WebSocket, host: &str, message: &str) -> Option<()> {
+async fn refuse_each_request(mut socket: WebSocket, host: &str, message: &str) -> Option<()> {
     // The SDK stores `h` as the host to use next time. It ignores it for an emulator, from version 9 on.
     let now = std::time::SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
     let handshake = json!({ "t": "c", "d": { "t": "h", "d": { "ts": now, "v": "5", "h": host, "s": "sandbox" } } });
