@@ -14,6 +14,9 @@ export const query = new URLSearchParams(location.search);
 export const providerId = query.get("providerId") ?? "";
 export const tenantId = query.get("tid") ?? query.get("tenantId");
 
+/** Production does not take an address from these as verified. */
+const UNVERIFIED_PROVIDERS = ["github.com", "facebook.com", "twitter.com"];
+
 const type = query.get("authType") ?? "signInViaRedirect";
 const isPopup = /popup/i.test(type);
 
@@ -21,7 +24,8 @@ const isPopup = /popup/i.test(type);
 export const isForNativeApp = !isPopup && (query.has("apn") || query.has("ibi"));
 
 export function signInAs(account: Account): Promise<void> {
-  const response = new URLSearchParams({ providerId, id_token: JSON.stringify({ ...account, email_verified: true }) });
+  const claims = { ...account, email_verified: !UNVERIFIED_PROVIDERS.includes(providerId) };
+  const response = new URLSearchParams({ providerId, id_token: JSON.stringify(claims) });
   if (providerId.startsWith("saml.")) {
     response.set("SAMLResponse", JSON.stringify({ assertion: { subject: { nameId: account.email } } }));
   }

@@ -1,5 +1,6 @@
 //! The Realtime Database over its SDKs' own protocol, and over REST.
 
+mod polling;
 mod push_id;
 mod rest;
 mod session;
@@ -24,16 +25,17 @@ use crate::AdminRefused;
 #[derive(Debug, Clone)]
 pub struct OriginalHost(pub String);
 
-/// Serves the Database's port.
+/// Serves the Database's port. Clones of the router share their long-polling sessions.
 pub fn router(sandbox: Arc<Sandbox>) -> Router {
-    Router::new().fallback(answer).with_state(sandbox)
+    Router::new().fallback(answer).with_state((sandbox, polling::Sessions::default()))
 }
 
-async fn answer(State(sandbox): State<Arc<Sandbox>>, request: Request) -> Response {
+async fn answer(State((sandbox, polling)): State<(Arc<Sandbox>, polling::Sessions)>, request: Request) -> Response {
     let (head, body) = request.into_parts();
     let visit = Visit::new(sandbox, &head);
     match head.uri.path() {
-        "/.ws" => socket::answer(visit, head).await,
+        "/.ws" => socket::answer(visit, head, polling).await,
+        "/.lp" => polling.answer(visit, &head).await,
         _ => rest::answer(visit, head, body).await,
     }
 }

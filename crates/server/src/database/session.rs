@@ -36,20 +36,17 @@ impl Session {
 
     /// The messages to send in answer to one.
     pub(super) fn handle(&mut self, message: &str) -> Vec<String> {
-        let request = serde_json::from_str(message).and_then(|Envelope { kind, contents }| match kind {
-            "c" => Ok(Err(contents)),
-            _ => serde_json::from_str::<Request<'_>>(contents.get()).map(Ok),
+        let request = serde_json::from_str(message).and_then(|Envelope { kind, contents }| {
+            (kind != "c").then(|| serde_json::from_str::<Request<'_>>(contents.get())).transpose()
         });
         let mut out = Vec::new();
         match request {
-            Ok(Ok(request)) => {
+            Ok(Some(request)) => {
                 let answer = self.answer(&request, &mut out);
                 out.push(answer.unwrap_or_else(|Failure(status, why)| wire::reply(request.number, status, why)));
             }
-            Ok(Err(control)) if control_kind(control).is_some_and(|kind| kind == "p") => {
-                out.push(wire::control("o", Json::Null))
-            }
-            Ok(Err(_)) => {}
+            Ok(None) if wire::control_kind(message).as_deref() == Some("p") => out.push(wire::control("o", Json::Null)),
+            Ok(None) => {}
             Err(cause) => out.push(wire::control("e", format!("A message is malformed: {cause}").into())),
         }
         out
@@ -148,8 +145,8 @@ fn signed_out() -> Identity {
     Identity::new(Caller::SignedOut, None)
 }
 
-fn control_kind(control: &RawValue) -> Option<Json> {
-    serde_json::from_str::<Json>(control.get()).ok()?.get_mut("t").map(Json::take)
+pub(super) fn new_id() -> String {
+    format!("{:032x}", rand::random::<u128>())
 }
 
 impl From<Refusal> for Failure {

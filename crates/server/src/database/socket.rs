@@ -9,19 +9,22 @@ use axum::response::{IntoResponse, Response};
 use futures_util::SinkExt;
 use tokio::time::{Instant, sleep_until};
 
-use super::session::{MESSAGE_LIMIT, Session};
-use super::{Visit, wire};
+use super::session::{MESSAGE_LIMIT, Session, new_id};
+use super::{Visit, polling, wire};
 
 const FRAME_SIZE: usize = 16 << 10;
 const LONGEST_COUNT: usize = 6;
 /// After this much silence the client is pinged, and after as much again it is taken to be gone.
 const SILENCE: Duration = Duration::from_secs(60);
 
-pub(super) async fn answer(visit: Visit, mut head: Parts) -> Response {
+pub(super) async fn answer(visit: Visit, mut head: Parts, polling: polling::Sessions) -> Response {
     match WebSocketUpgrade::from_request_parts(&mut head, &()).await {
         Ok(upgrade) => {
             upgrade.read_buffer_size(FRAME_SIZE).max_frame_size(MESSAGE_LIMIT).on_upgrade(async move |socket| {
-                let (session, hello) = Session::open(visit, &head, &format!("{:032x}", rand::random::<u128>()));
+                if let Some(id) = visit.parameter("s") {
+                    return polling.upgrade(id, socket);
+                }
+                let (session, hello) = Session::open(visit, &head, &new_id());
                 // A connection that breaks is its client's affair.
                 _ = carry(socket, session, vec![hello]).await;
             })

@@ -96,6 +96,12 @@ pub(super) fn primitive(json: &Json) -> Result<Node, Invalid> {
     })
 }
 
+/// The type of a control message.
+pub(super) fn control_kind(message: &str) -> Option<String> {
+    let envelope = serde_json::from_str::<Envelope<'_>>(message).ok().filter(|envelope| envelope.kind == "c")?;
+    Some(serde_json::from_str::<Json>(envelope.contents.get()).ok()?.get("t")?.as_str()?.to_owned())
+}
+
 pub(super) fn control(kind: &str, contents: Json) -> String {
     json!({ "t": "c", "d": { "t": kind, "d": contents } }).to_string()
 }

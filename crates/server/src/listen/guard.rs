@@ -57,6 +57,10 @@ impl Access {
             }
             return if is_local(peer, request) || self.has_token(request) { Ok(()) } else { Err(Refusal::Token) };
         }
+        // The Database's long polling answers script tags, which any site can add and which send no `Origin`.
+        let is_foreign_script = request.uri().path().ends_with("/.lp")
+            && matches!(header("sec-fetch-site"), Some("same-site" | "cross-site"));
+        let origin = origin.or_else(|| is_foreign_script.then(|| header("referer").unwrap_or("null")));
         let Some(origin) = origin else { return Ok(()) };
         let name = host_name(authority_of(origin));
         let same_host = !name.is_empty() && name.eq_ignore_ascii_case(host_name(own()));
