@@ -11,6 +11,7 @@ use h2::client::{ResponseFuture, SendRequest};
 use h2::{RecvStream, SendStream};
 use prost::Message;
 use serde::de::DeserializeOwned;
+use serde_json::json;
 use tokio::net::TcpStream;
 
 const WINDOW: u32 = 1 << 30;
@@ -42,10 +43,7 @@ impl Client {
         builder.initial_window_size(WINDOW).initial_connection_window_size(WINDOW);
         let (connection, driver) = builder.handshake(socket).await?;
         tokio::spawn(driver);
-        let [header, claims] =
-            [r#"{"alg":"none","typ":"JWT"}"#.to_owned(), format!(r#"{{"sub":"{UID}","user_id":"{UID}"}}"#)]
-                .map(|json| URL_SAFE_NO_PAD.encode(json));
-        Ok(Self { connection, user_token: format!("Bearer {header}.{claims}.") })
+        Ok(Self { connection, user_token: format!("Bearer {}", user_token()) })
     }
 
     /// The whole response to one request, and how long it took.
@@ -96,6 +94,11 @@ impl Replies {
     pub(crate) fn take_all<T: Message + Default>(&mut self) -> Result<Vec<T>> {
         std::iter::from_fn(|| self.take().transpose()).collect()
     }
+}
+
+pub(crate) fn user_token() -> String {
+    let (header, claims) = (json!({ "alg": "none", "typ": "JWT" }), json!({ "sub": UID, "user_id": UID }));
+    [header, claims].map(|part| URL_SAFE_NO_PAD.encode(part.to_string()) + ".").concat()
 }
 
 fn check_status(headers: &HeaderMap) -> Result<()> {

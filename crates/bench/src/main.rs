@@ -4,6 +4,7 @@
 
 mod client;
 mod data;
+mod database;
 mod large;
 mod listen;
 mod report;
@@ -38,6 +39,7 @@ enum Group {
     Writes,
     Large,
     Growth,
+    Database,
     Suite,
 }
 
@@ -57,7 +59,8 @@ async fn main() -> Result<()> {
                 Group::Writes => small::writes(product, &mut column).await,
                 Group::Large => large::run(product, &mut column).await,
                 Group::Growth if product.is_firebowl() => large::growth(product, &mut column).await,
-                Group::Growth => Ok(()),
+                Group::Database if product.is_firebowl() => database::growth(product, &mut column).await,
+                Group::Growth | Group::Database => Ok(()),
                 Group::Suite => small::suite(product, &mut column).await,
             };
             match outcome {

@@ -31,6 +31,7 @@ pub(crate) struct Server {
     process: Child,
     _folder: TempDir,
     pub(crate) port: u16,
+    pub(crate) database_port: u16,
     pub(crate) time_to_first_reply: Duration,
 }
 
@@ -56,9 +57,14 @@ impl Product {
 
     /// With default flags, but for the port and the rules.
     pub(crate) async fn start(&self) -> Result<(Server, Client)> {
-        let (folder, port) = (TempDir::new()?, TcpListener::bind("127.0.0.1:0")?.local_addr()?.port());
-        let config =
-            json!({ "firestore": { "rules": "firestore.rules" }, "emulators": { "firestore": { "port": port } } });
+        let (folder, any_port) = (TempDir::new()?, || TcpListener::bind("127.0.0.1:0"));
+        let (port, database_port) = (any_port()?.local_addr()?.port(), any_port()?.local_addr()?.port());
+        let config = json!({
+            "firestore": { "rules": "firestore.rules" },
+            "database": { "rules": "database.rules.json" },
+            "emulators": { "firestore": { "port": port }, "database": { "port": database_port } },
+        });
+        fs_err::write(folder.path().join("database.rules.json"), include_str!("../database.rules.json"))?;
         fs_err::write(folder.path().join("firebase.json"), config.to_string())?;
         fs_err::write(folder.path().join("firestore.rules"), RULES)?;
         let (Self::Firebowl(program) | Self::Hidane(program) | Self::Official { java: program, .. }) = self;
@@ -73,8 +79,13 @@ impl Product {
         command.current_dir(&folder).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
 
         let started = Instant::now();
-        let mut server =
-            Server { process: command.spawn()?, _folder: folder, port, time_to_first_reply: Duration::ZERO };
+        let mut server = Server {
+            process: command.spawn()?,
+            _folder: folder,
+            port,
+            database_port,
+            time_to_first_reply: Duration::ZERO,
+        };
         let client = loop {
             ensure!(server.process.try_wait()?.is_none() && started.elapsed() < START_LIMIT, "it did not start");
             match Client::connect(port).await {

@@ -22,6 +22,11 @@ impl Ranking {
         items.sort_by_key(|item| Reverse(item.rank));
         Self(items)
     }
+
+    /// The ids of the first twenty that match.
+    pub(crate) fn top(&self, matches: impl Fn(&&Item) -> bool) -> impl Iterator<Item = String> {
+        self.0.iter().filter(matches).take(LIMIT).map(|item| item.id())
+    }
 }
 
 /// A top-20 query by rank. Its operands follow from the number of its run.
@@ -85,7 +90,7 @@ impl Shape {
             Self::Cursor => item.group == group && item.rank < rank,
         };
         let (ids, time) = run_query(client, query).await?;
-        let expected: Vec<_> = ranking.0.iter().filter(matches).take(LIMIT).map(|item| item.id()).collect();
+        let expected: Vec<_> = ranking.top(matches).collect();
         ensure!(ids == expected, "a query gave {ids:?} and not {expected:?}");
         Ok(time)
     }
