@@ -18,6 +18,7 @@ const PATIENCE: Duration = Duration::from_secs(90);
 /// How far ahead of its turn a segment may arrive.
 const REORDERING: u64 = 1000;
 const PING: &str = "p";
+const PONG: &str = "o";
 const SWITCH: &str = "a";
 const END_OF_TRANSMISSION: &str = "n";
 
@@ -88,7 +89,7 @@ impl Driver {
             tokio::select! {
                 input = self.inputs.recv() => match input? {
                     Input::Disconnect => return None,
-                    Input::Upgrade(socket) => offered = Some(*socket),
+                    Input::Upgrade(socket) => _ = offered.insert(*socket).send(signal(SWITCH)).await,
                     Input::Poll(segments, reply) => {
                         // A client keeps at most two polls open, so the older one must go back.
                         self.release();
@@ -110,7 +111,7 @@ impl Driver {
                         continue;
                     };
                     match frame.to_text().ok().and_then(wire::control_kind).as_deref() {
-                        Some(PING) => _ = offered.as_mut()?.send(Message::text(wire::control("o", json!({})))).await,
+                        Some(PING) => _ = offered.as_mut()?.send(signal(PONG)).await,
                         kind => is_switched = kind == Some(SWITCH),
                     }
                 }
@@ -141,4 +142,8 @@ impl Driver {
         }
         (self.partial.0.len() <= MESSAGE_LIMIT).then_some(messages)
     }
+}
+
+fn signal(kind: &str) -> Message {
+    Message::text(wire::control(kind, json!({})))
 }
