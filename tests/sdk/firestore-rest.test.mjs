@@ -125,3 +125,9 @@ test("the emulator's DELETE clears a subtree, or the database", async (t) => {
   }
   assert.deepEqual([await clear("/c/a"), await clear("")], ["ab", ""]);
 });
+
+test("half of an emoji is stored as U+FFFD", async (t) => {
+  const project = await newProject(t);
+  const { body } = await project.rest("PATCH", "/c/a", { fields: { cut: { stringValue: "😀😀".slice(0, 3) } } });
+  assert.deepEqual(body.fields, { cut: { stringValue: "😀\uFFFD" } });
+});

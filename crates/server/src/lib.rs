@@ -9,6 +9,7 @@ pub mod hub;
 pub mod listen;
 mod reply;
 pub mod storage;
+mod surrogates;
 pub mod unbuilt;
 
 pub use axum::Router;

@@ -20,7 +20,8 @@ impl Fields {
         if content_type.starts_with(b"application/x-www-form-urlencoded") && !body.starts_with(b"{") {
             fields.extend(form(body));
         } else if !body.is_empty() {
-            let json = serde_json::from_slice(body).map_err(|error| ApiError::InvalidPayload(error.to_string()))?;
+            let json = serde_json::from_str(&crate::surrogates::mend(&String::from_utf8_lossy(body)))
+                .map_err(|error| ApiError::InvalidPayload(error.to_string()))?;
             fields.extend(normal_object(json));
         }
         Ok(Self(fields))

@@ -34,11 +34,12 @@ pub(super) fn is_grpc(request: &Request) -> bool {
 
 pub(super) async fn answer(sandbox: &Arc<Sandbox>, request: Request) -> Response {
     let (head, body) = request.into_parts();
-    let call = match Call::new(sandbox, &head, None) {
-        Ok(call) => call,
-        Err(error) => return status::grpc(error).into_http(),
-    };
+    let call = Call::new(sandbox, &head, None);
     let (uri, request) = (head.uri.clone(), Request::from_parts(head, body));
+    let call = match call {
+        Ok(call) => call,
+        Err(error) => return refuse(request, error).await,
+    };
 
     macro_rules! once {
         ($rpc:path, one) => {
@@ -79,8 +80,12 @@ pub(super) async fn answer(sandbox: &Arc<Sandbox>, request: Request) -> Response
             Box::pin(serve(request, SMALL_BUFFER, |requests| ready(Ok(rpc::write(call, requests.map_err(unreadable))))))
                 .await
         }
-        _ => status::grpc(status::unimplemented(uri.path())).into_http(),
+        _ => refuse(request, status::unimplemented(uri.path())).await,
     }
+}
+
+async fn refuse(request: Request, error: Error) -> Response {
+    Box::pin(serve::<(), (), stream::Empty<_>, _>(request, SMALL_BUFFER, |_| ready(Err(error)))).await
 }
 
 async fn serve<In, Out, Replies, Started>(

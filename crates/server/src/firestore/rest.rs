@@ -17,6 +17,7 @@ use serde_json::{Map, Value};
 
 use super::call::Call;
 use super::{rpc, status};
+use crate::surrogates;
 
 /// Text forms of a request are several times the size of its protobuf, which is what production's limit counts.
 const BODY_LIMIT: usize = 4 * limits::REQUEST_SIZE;
@@ -144,8 +145,9 @@ pub(super) fn decode_path(path: &str) -> Result<String> {
 }
 
 pub(super) fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
-    let json = json.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(json);
-    serde_json::from_slice(if json.trim_ascii().is_empty() { b"{}" } else { json })
+    let json = str::from_utf8(json).map_err(|_| Error::invalid("Invalid JSON payload received. It is not UTF-8."))?;
+    let json = surrogates::mend(json.trim_start_matches('\u{FEFF}'));
+    serde_json::from_str(if json.trim().is_empty() { "{}" } else { &json })
         .map_err(|cause| Error::invalid(format!("Invalid JSON payload received. {cause}")))
 }
 
