@@ -3,11 +3,11 @@
 use crate::source::Span;
 use crate::value::{Value, shorten};
 
-pub(crate) type Outcome<T = Value> = Result<T, Fault>;
+pub type Outcome<T = Value> = Result<T, Fault>;
 
 /// Boxed, to keep an [`Outcome`] as small as a value.
 #[derive(Debug, Clone)]
-pub(crate) struct Fault(pub(crate) Box<Failure>);
+pub struct Fault(pub(crate) Box<Failure>);
 
 /// Why an expression has no value.
 #[derive(Debug, Clone, PartialEq)]
@@ -33,7 +33,7 @@ impl Fault {
         Self(Box::new(Failure { kind, message, origin: None }))
     }
 
-    pub(crate) fn error(message: impl Into<String>) -> Self {
+    pub fn error(message: impl Into<String>) -> Self {
         Self::new(FailureKind::Error, message.into())
     }
 
@@ -77,7 +77,7 @@ impl Fault {
         self.0.kind == FailureKind::Limit
     }
 
-    pub(crate) fn at(mut self, span: Span) -> Self {
+    pub fn at(mut self, span: Span) -> Self {
         self.0.origin.get_or_insert(span);
         self
     }

@@ -42,7 +42,7 @@ pub type CompileError = Diagnostics;
 
 impl Diagnostics {
     /// Whatever is at least as grave as `errors_from` becomes an error.
-    pub(crate) fn new(source: &Arc<Source>, findings: &[Finding], errors_from: Gravity) -> Self {
+    pub fn new(source: &Arc<Source>, findings: &[Finding], errors_from: Gravity) -> Self {
         let of = |gravity| findings.iter().filter(move |finding| finding.gravity == gravity).take(MAX_ISSUES);
         let mut issues: Vec<Issue> = [Gravity::Refused, Gravity::Broken, Gravity::Doubtful]
             .into_iter()
@@ -104,7 +104,7 @@ impl fmt::Display for Diagnostics {
 impl std::error::Error for Diagnostics {}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Gravity {
+pub enum Gravity {
     /// It works, but may not be what was meant.
     Doubtful,
     /// Firebase deploys it, but it can never work.
@@ -114,21 +114,21 @@ pub(crate) enum Gravity {
 }
 
 #[derive(Debug, Clone)]
-pub(crate) struct Finding {
-    pub(crate) gravity: Gravity,
+pub struct Finding {
+    pub gravity: Gravity,
     span: Span,
     message: String,
     hint: String,
 }
 
 impl Gravity {
-    pub(crate) fn at(self, span: Span, message: impl Into<String>, hint: impl Into<String>) -> Finding {
+    pub fn at(self, span: Span, message: impl Into<String>, hint: impl Into<String>) -> Finding {
         Finding { gravity: self, span, message: message.into(), hint: hint.into() }
     }
 }
 
 /// A hint that names the closest known word, if one is close.
-pub(crate) fn suggest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>, otherwise: &str) -> String {
+pub fn suggest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>, otherwise: &str) -> String {
     let reach = typed.len().div_ceil(3).min(3);
     known
         .into_iter()

@@ -19,6 +19,18 @@ mod syntax;
 pub mod test_api;
 mod value;
 
+/// What the Realtime Database's rules language shares with this one, so that both report in the same way.
+pub mod toolkit {
+    pub use crate::check::Reading;
+    pub use crate::coverage::{Coverage, Covered, Report};
+    pub use crate::explain::{MAX_VALUES, cause_lines, quote};
+    pub use crate::fault::{Fault, Outcome};
+    pub use crate::issue::{Finding, Gravity, suggest};
+    pub use crate::library::regex::Pattern;
+    pub use crate::source::Source;
+    pub use crate::value::shorten;
+}
+
 pub use check::Service;
 pub use explain::{Attempt, Cause, Explanation, Step};
 pub use fault::{Failure, FailureKind};

@@ -30,7 +30,7 @@ impl Ruleset {
         match program {
             Some(program) if !findings.iter().any(is_refused) => Ok(Self {
                 warnings: Diagnostics::new(&source, &findings, Gravity::Refused),
-                coverage: Coverage::new(&program),
+                coverage: Coverage::new(program.expressions),
                 regexes: regex::Cache::default(),
                 program,
                 source,
@@ -84,12 +84,12 @@ impl Ruleset {
 
     /// The body of the official emulator's `:ruleCoverage` route.
     pub fn coverage_json(&self) -> serde_json::Value {
-        coverage::report(self)
+        coverage::report(self, &self.coverage).json()
     }
 
     /// A page for `:ruleCoverage.html`.
     pub fn coverage_html(&self) -> String {
-        coverage::page(self)
+        coverage::report(self, &self.coverage).html()
     }
 }
 

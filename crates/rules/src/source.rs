@@ -10,16 +10,16 @@ pub struct Span {
 }
 
 #[derive(Debug)]
-pub(crate) struct Source {
-    pub(crate) name: String,
-    pub(crate) text: String,
+pub struct Source {
+    pub name: String,
+    pub text: String,
     line_starts: Vec<usize>,
     /// The offset of each byte that does not start a character.
     continuations: Vec<usize>,
 }
 
 impl Source {
-    pub(crate) fn new(name: &str, text: &str) -> Self {
+    pub fn new(name: &str, text: &str) -> Self {
         let offsets = |wanted: fn(u8) -> bool| text.bytes().enumerate().filter(move |it| wanted(it.1)).map(|it| it.0);
         Self {
             name: name.to_owned(),
@@ -29,12 +29,12 @@ impl Source {
         }
     }
 
-    pub(crate) fn slice(&self, span: Span) -> &str {
+    pub fn slice(&self, span: Span) -> &str {
         self.text.get(span.start..span.end).unwrap_or_default()
     }
 
     /// From 1.
-    pub(crate) fn line(&self, span: Span) -> usize {
+    pub fn line(&self, span: Span) -> usize {
         self.line_starts.partition_point(|start| *start <= span.start)
     }
 

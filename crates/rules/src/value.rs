@@ -9,7 +9,8 @@ mod time;
 use std::sync::Arc;
 
 pub use collections::{Map, MapDiff, Set};
-pub(crate) use display::{Brief, shorten};
+pub(crate) use display::Brief;
+pub use display::shorten;
 pub use path::Path;
 pub(crate) use path::{PathBuilder, decode_segment};
 pub use time::{Duration, Timestamp};

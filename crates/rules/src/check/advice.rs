@@ -2,15 +2,16 @@
 
 use super::{Program, Rule};
 use crate::issue::{Finding, Gravity};
+use crate::source::Span;
 use crate::syntax::{BinaryOp, Expr, Kind};
 use crate::value::{Timestamp, Value, shorten};
 
 /// What a condition says whoever asks.
 #[derive(Clone, Copy, Default)]
-struct Reading {
+pub struct Reading {
     /// True for every caller, at least until `expires`.
-    open: bool,
-    expires: Option<Timestamp>,
+    pub open: bool,
+    pub expires: Option<Timestamp>,
 }
 
 pub(super) fn check(program: &Program, findings: &mut Vec<Finding>) {
@@ -26,21 +27,30 @@ pub(super) fn check(program: &Program, findings: &mut Vec<Finding>) {
     }
 }
 
-fn warning(rule: &Rule, Reading { open, expires }: Reading) -> Option<Finding> {
+fn warning(rule: &Rule, reading: Reading) -> Option<Finding> {
     let mut span = rule.span;
     span.end = rule.condition.as_ref().map_or(span.end, |condition| condition.span.end);
     let methods = rule.methods.iter().map(|method| method.name()).collect::<Vec<_>>().join(", ");
-    let anyone = format!("this rule is open to anyone: {methods} on {}", shorten(&rule.pattern));
-    let (message, hint) = match (open, expires.map(|time| time.civil().date())) {
-        (false, None) => return None,
-        (true, None) => (anyone, "unless that is meant, check `request.auth`"),
-        (true, Some(date)) => (
-            format!("{anyone}, until it expires on {date}"),
-            "from that day it denies everyone; check `request.auth` in place of the date",
-        ),
-        (false, Some(date)) => (format!("this rule expires on {date}"), "unless that is meant, remove the date"),
-    };
-    Some(Gravity::Doubtful.at(span, message, hint))
+    reading.warning(span, &format!("{methods} on {}", shorten(&rule.pattern)), "request.auth")
+}
+
+impl Reading {
+    /// `grant` is what the rule allows, and `auth` the language's name for the caller.
+    pub fn warning(self, span: Span, grant: &str, auth: &str) -> Option<Finding> {
+        let anyone = format!("this rule is open to anyone: {grant}");
+        let (message, hint) = match (self.open, self.expires.map(|time| time.civil().date())) {
+            (false, None) => return None,
+            (true, None) => (anyone, format!("unless that is meant, check `{auth}`")),
+            (true, Some(date)) => (
+                format!("{anyone}, until it expires on {date}"),
+                format!("from that day it denies everyone; check `{auth}` in place of the date"),
+            ),
+            (false, Some(date)) => {
+                (format!("this rule expires on {date}"), "unless that is meant, remove the date".to_owned())
+            }
+        };
+        Some(Gravity::Doubtful.at(span, message, hint))
+    }
 }
 
 fn read(expr: &Expr, functions: &[Reading]) -> Reading {

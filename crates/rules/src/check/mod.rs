@@ -4,6 +4,8 @@ mod advice;
 mod calls;
 mod names;
 
+pub use advice::Reading;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 

@@ -1,10 +1,8 @@
 //! Coverage as a page with no script: the source, where each expression shows its outcomes on hover.
 
-use super::{operands, roots};
-use crate::Ruleset;
+use super::{Covered, Report};
 use crate::fault::Outcome;
 use crate::source::Span;
-use crate::syntax::Expr;
 use crate::value::{Value, shorten};
 
 const STYLE: &str = "
@@ -16,42 +14,44 @@ pre { line-height: 1.6 }
 pre span:hover:not(:has(span:hover)) { outline: 1px solid }
 ";
 
-pub(crate) fn page(ruleset: &Ruleset) -> String {
-    let roots = roots(&ruleset.program);
-    let reached = roots.iter().filter(|root| !ruleset.coverage.tally(root).is_empty()).count();
-    let (name, total, mut source) = (escape(&ruleset.source.name), roots.len(), String::new());
-    mark_up(ruleset, Span { start: 0, end: ruleset.source.text.len() }, roots, &mut source);
-    format!(
-        r#"<!doctype html>
+impl<E: Covered> Report<'_, E> {
+    pub fn html(&self) -> String {
+        let (roots, noun) = (&self.roots, E::ROOTS);
+        let reached = roots.iter().filter(|root| !self.coverage.tally(**root).is_empty()).count();
+        let (name, total, mut source) = (escape(&self.source.name), roots.len(), String::new());
+        self.mark_up(Span { start: 0, end: self.source.text.len() }, roots, &mut source);
+        format!(
+            r#"<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <title>Rule coverage of {name}</title>
 <style>{STYLE}</style>
 <h1>Rule coverage of {name}</h1>
-<p>Requests reached {reached} of {total} conditions and function parts. Point at an expression to see its values.</p>
+<p>Requests reached {reached} of {total} {noun}. Point at an expression to see its values.</p>
 <p><span class="true">always true</span> <span class="false">always false</span> <span class="both">both</span>
 <span class="error">failed at times</span> <span class="unreached">never reached</span></p>
 <pre>{source}</pre>
 </html>
 "#
-    )
-}
-
-fn mark_up(ruleset: &Ruleset, whole: Span, parts: Vec<&Expr>, html: &mut String) {
-    let mut start = whole.start;
-    for part in parts {
-        html.push_str(&escape(ruleset.source.slice(Span { start, end: part.span.start })));
-        let tally = ruleset.coverage.tally(part);
-        let lines: Vec<String> =
-            tally.iter().map(|(outcome, count)| format!("{count} × {}", describe(outcome))).collect();
-        let title = if lines.is_empty() { "never reached".to_owned() } else { escape(&lines.join("\n")) };
-        html.push_str(&format!(r#"<span class="{}" title="{title}">"#, class(&tally)));
-        let inner = if tally.is_empty() { Vec::new() } else { operands(part).collect() };
-        mark_up(ruleset, part.span, inner, html);
-        html.push_str("</span>");
-        start = part.span.end;
+        )
     }
-    html.push_str(&escape(ruleset.source.slice(Span { start, end: whole.end })));
+
+    fn mark_up(&self, whole: Span, parts: &[&E], html: &mut String) {
+        let mut start = whole.start;
+        for &part in parts {
+            html.push_str(&escape(self.source.slice(Span { start, end: part.span().start })));
+            let tally = self.coverage.tally(part);
+            let lines: Vec<String> =
+                tally.iter().map(|(outcome, count)| format!("{count} × {}", describe(outcome))).collect();
+            let title = if lines.is_empty() { "never reached".to_owned() } else { escape(&lines.join("\n")) };
+            html.push_str(&format!(r#"<span class="{}" title="{title}">"#, class(&tally)));
+            let inner = if tally.is_empty() { Vec::new() } else { part.operands() };
+            self.mark_up(part.span(), &inner, html);
+            html.push_str("</span>");
+            start = part.span().end;
+        }
+        html.push_str(&escape(self.source.slice(Span { start, end: whole.end })));
+    }
 }
 
 fn describe(outcome: &Option<Outcome>) -> String {

@@ -3,23 +3,20 @@
 use base64::Engine;
 use serde_json::{Map as Object, Value as Json, json};
 
-use super::{Coverage, operands, roots};
-use crate::Ruleset;
+use super::{Coverage, Covered, Report};
 use crate::fault::Outcome;
 use crate::source::Source;
-use crate::syntax::Expr;
 use crate::value::{Map, Value};
 
-pub(crate) fn report(ruleset: &Ruleset) -> Json {
-    let file = json!({ "name": ruleset.source.name, "content": ruleset.source.text });
-    proto_object([
-        ("rules", json!({ "files": [file] })),
-        ("report", expression_report(ruleset, &ruleset.coverage, false)),
-    ])
-}
+impl<E: Covered> Report<'_, E> {
+    pub fn json(&self) -> Json {
+        let file = json!({ "name": self.source.name, "content": self.source.text });
+        proto_object([("rules", json!({ "files": [file] })), ("report", self.expressions(false))])
+    }
 
-pub(crate) fn expression_report(ruleset: &Ruleset, coverage: &Coverage, only_visited: bool) -> Json {
-    Reporter { coverage, source: &ruleset.source, only_visited }.nodes(roots(&ruleset.program))
+    pub(crate) fn expressions(&self, only_visited: bool) -> Json {
+        Reporter { coverage: self.coverage, source: self.source, only_visited }.nodes(&self.roots)
+    }
 }
 
 /// Like proto JSON, it leaves out nulls and empty lists. Unlike `json!`, it does not copy its parts.
@@ -37,24 +34,24 @@ struct Reporter<'a> {
 }
 
 impl Reporter<'_> {
-    fn nodes<'a>(&self, exprs: impl IntoIterator<Item = &'a Expr>) -> Json {
-        let tallies = exprs.into_iter().map(|expr| (expr, self.coverage.tally(expr)));
-        let node = |(expr, tally): (&Expr, Vec<_>)| {
+    fn nodes<E: Covered>(&self, exprs: &[&E]) -> Json {
+        let tallies = exprs.iter().map(|&expr| (expr, self.coverage.tally(expr)));
+        let node = |(expr, tally): (&E, Vec<_>)| {
             proto_object([
-                ("sourcePosition", self.source.position_json(expr.span)),
+                ("sourcePosition", self.source.position_json(expr.span())),
                 ("values", tally.into_iter().map(|(outcome, count)| self.count(expr, outcome, count)).collect()),
-                ("children", self.nodes(operands(expr))),
+                ("children", self.nodes(&expr.operands())),
             ])
         };
         tallies.filter(|(_, tally)| !self.only_visited || !tally.is_empty()).map(node).collect()
     }
 
-    fn count(&self, expr: &Expr, outcome: Option<Outcome>, count: u64) -> Json {
+    fn count(&self, expr: &impl Covered, outcome: Option<Outcome>, count: u64) -> Json {
         let value = match outcome {
             None => json!({}),
             Some(Ok(value)) => encode(&value),
             Some(Err(fault)) => {
-                let position = self.source.position_json(fault.0.origin.unwrap_or(expr.span));
+                let position = self.source.position_json(fault.0.origin.unwrap_or(expr.span()));
                 json!({ "undefined": { "sourcePosition": position, "causeMessage": fault.0.message } })
             }
         };

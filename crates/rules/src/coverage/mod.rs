@@ -8,11 +8,12 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use parking_lot::Mutex;
 
-pub(crate) use html::page;
-pub(crate) use json::{expression_report, proto_object, report};
+pub(crate) use json::proto_object;
 
+use crate::Ruleset;
 use crate::check::Program;
 use crate::fault::Outcome;
+use crate::source::{Source, Span};
 use crate::syntax::{Expr, Kind};
 use crate::value::Value;
 
@@ -22,8 +23,29 @@ const VALUES_PER_EXPRESSION: usize = 32;
 const VALUE_BYTES: usize = 8 << 10;
 const TOTAL_BYTES: usize = 8 << 20;
 
+/// An expression of either rules language.
+pub trait Covered {
+    /// What a report calls the outermost expressions.
+    const ROOTS: &str;
+
+    /// Its number among those of its file, from 0.
+    fn id(&self) -> usize;
+
+    fn span(&self) -> Span;
+
+    /// The operands worth reporting, in the order of the source: a literal has only one value.
+    fn operands(&self) -> Vec<&Self>;
+}
+
+pub struct Report<'a, E> {
+    pub source: &'a Source,
+    pub coverage: &'a Coverage,
+    /// The outermost expressions, in the order of the source.
+    pub roots: Vec<&'a E>,
+}
+
 #[derive(Debug)]
-pub(crate) struct Coverage {
+pub struct Coverage {
     counters: Vec<Counter>,
     bytes: AtomicUsize,
 }
@@ -37,16 +59,22 @@ struct Counter {
 }
 
 impl Coverage {
-    pub(crate) fn new(program: &Program) -> Self {
-        Self { counters: (0..program.expressions).map(|_| Counter::default()).collect(), bytes: AtomicUsize::new(0) }
+    pub fn new(expressions: usize) -> Self {
+        Self { counters: (0..expressions).map(|_| Counter::default()).collect(), bytes: AtomicUsize::new(0) }
     }
 
     pub(crate) fn record(&self, expr: &Expr, outcome: &Outcome) {
-        let Some(counter) = self.counters.get(expr.id) else { return };
-        match outcome {
-            Ok(Value::Bool(true)) => _ = counter.trues.fetch_add(1, Relaxed),
-            Ok(Value::Bool(false)) => _ = counter.falses.fetch_add(1, Relaxed),
-            _ if counter.others.fetch_add(1, Relaxed) < SAMPLED_EVALUATIONS => self.sample(counter, outcome),
+        let truth = if let Ok(Value::Bool(truth)) = outcome { Some(*truth) } else { None };
+        self.count(expr, truth, || outcome.clone());
+    }
+
+    /// `outcome` is asked for only if it is not a boolean, and only while samples are taken.
+    pub fn count(&self, expr: &impl Covered, truth: Option<bool>, outcome: impl FnOnce() -> Outcome) {
+        let Some(counter) = self.counters.get(expr.id()) else { return };
+        match truth {
+            Some(true) => _ = counter.trues.fetch_add(1, Relaxed),
+            Some(false) => _ = counter.falses.fetch_add(1, Relaxed),
+            _ if counter.others.fetch_add(1, Relaxed) < SAMPLED_EVALUATIONS => self.sample(counter, &outcome()),
             _ => {}
         }
     }
@@ -72,8 +100,8 @@ impl Coverage {
     }
 
     /// Each outcome with its count. `None` stands for all those that were counted but not kept.
-    fn tally(&self, expr: &Expr) -> Vec<(Option<Outcome>, u64)> {
-        let Some(counter) = self.counters.get(expr.id) else { return Vec::new() };
+    fn tally(&self, expr: &impl Covered) -> Vec<(Option<Outcome>, u64)> {
+        let Some(counter) = self.counters.get(expr.id()) else { return Vec::new() };
         let samples = counter.samples.lock().clone();
         let omitted = counter.others.load(Relaxed).saturating_sub(samples.iter().map(|(_, count)| count).sum());
         let booleans = [(true, &counter.trues), (false, &counter.falses)];
@@ -83,7 +111,10 @@ impl Coverage {
     }
 }
 
-/// The outermost expressions, in the order of the source.
+pub(crate) fn report<'a>(ruleset: &'a Ruleset, coverage: &'a Coverage) -> Report<'a, Expr> {
+    Report { source: &ruleset.source, coverage, roots: roots(&ruleset.program) }
+}
+
 fn roots(program: &Program) -> Vec<&Expr> {
     let functions = program.functions.iter().flat_map(|it| it.lets.iter().map(|(_, value)| value).chain([&it.body]));
     let mut roots: Vec<&Expr> =
@@ -92,7 +123,18 @@ fn roots(program: &Program) -> Vec<&Expr> {
     roots
 }
 
-/// The operands worth reporting: a literal has only one value.
-fn operands(expr: &Expr) -> impl Iterator<Item = &Expr> {
-    expr.children.iter().filter(|child| !matches!(child.kind, Kind::Literal(_)))
+impl Covered for Expr {
+    const ROOTS: &str = "conditions and function parts";
+
+    fn id(&self) -> usize {
+        self.id
+    }
+
+    fn span(&self) -> Span {
+        self.span
+    }
+
+    fn operands(&self) -> Vec<&Self> {
+        self.children.iter().filter(|child| !matches!(child.kind, Kind::Literal(_))).collect()
+    }
 }

@@ -6,7 +6,8 @@ use crate::source::{Source, Span};
 use crate::syntax::BinaryOp;
 use crate::value::{Brief, Value, shorten};
 
-const MAX_VALUES: usize = 4;
+/// Shown under one cause.
+pub const MAX_VALUES: usize = 4;
 
 /// A condition that was not true, and that a rule needed.
 #[derive(Debug, Clone)]
@@ -48,7 +49,8 @@ fn failure(step: &Step) -> Option<&Failure> {
     step.outcome.as_ref().err()
 }
 
-pub(super) fn quote(source: &Source, span: Span) -> String {
+/// Source text on one short line.
+pub fn quote(source: &Source, span: Span) -> String {
     shorten(source.slice(span).split_whitespace().take(200).collect::<Vec<_>>().join(" "))
 }
 

@@ -5,7 +5,7 @@ mod blame;
 use std::fmt;
 use std::sync::Arc;
 
-pub use blame::Cause;
+pub use blame::{Cause, MAX_VALUES, quote};
 
 use crate::check::Rule;
 use crate::fault::{Failure, Outcome};
@@ -104,19 +104,25 @@ impl fmt::Display for Explanation {
         }
         let mut lines = Vec::from_iter(self.case.iter().map(|case| format!("for the part of the query where {case}:")));
         lines.extend(self.no_rule.clone());
-        let causes = self.causes();
-        for Cause { rule_line, line, condition, error, values, filter, .. } in causes.iter().take(MAX_CAUSES_SHOWN) {
-            let place = if line == rule_line { String::new() } else { format!(" ({file}:{line})") };
-            let verdict = error.as_ref().map_or_else(|| "is false".to_owned(), |error| format!("failed: {error}"));
-            lines.push(format!("{file}:{rule_line}: `{condition}`{place} {verdict}"));
-            lines.extend(values.iter().map(|(expression, value)| format!("  {expression} = {}", shorten(value))));
-            lines.extend(filter.iter().map(|filter| format!("  the query needs {filter}")));
-        }
-        if causes.len() > MAX_CAUSES_SHOWN {
-            lines.push(format!("and {} more", causes.len() - MAX_CAUSES_SHOWN));
-        }
+        lines.extend(cause_lines(file, &self.causes()));
         f.write_str(&lines.join("\n"))
     }
+}
+
+/// The lines of a denial.
+pub fn cause_lines(file: &str, causes: &[Cause]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for Cause { rule_line, line, condition, error, values, filter, .. } in causes.iter().take(MAX_CAUSES_SHOWN) {
+        let place = if line == rule_line { String::new() } else { format!(" ({file}:{line})") };
+        let verdict = error.as_ref().map_or_else(|| "is false".to_owned(), |error| format!("failed: {error}"));
+        lines.push(format!("{file}:{rule_line}: `{condition}`{place} {verdict}"));
+        lines.extend(values.iter().map(|(expression, value)| format!("  {expression} = {}", shorten(value))));
+        lines.extend(filter.iter().map(|filter| format!("  the query needs {filter}")));
+    }
+    if causes.len() > MAX_CAUSES_SHOWN {
+        lines.push(format!("and {} more", causes.len() - MAX_CAUSES_SHOWN));
+    }
+    lines
 }
 
 /// Builds an [`Explanation`] while the evaluator runs.

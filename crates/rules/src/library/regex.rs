@@ -78,6 +78,36 @@ fn compile(pattern: &str, extent: Extent) -> Result<Compiled, String> {
     Ok(Compiled { regex, width, unbounded })
 }
 
+/// A pattern in RE2's syntax that may match anywhere in a text.
+#[derive(Debug)]
+pub struct Pattern(Compiled);
+
+impl Pattern {
+    /// The error is a reason, such as "it is too large".
+    pub fn new(pattern: &str) -> Result<Self, String> {
+        compile(pattern, Extent::Anywhere).map(Self)
+    }
+
+    pub fn is_match(&self, text: &str) -> bool {
+        self.0.regex.is_match(text)
+    }
+
+    /// The most work that a search of `text` takes, in bytes read.
+    pub fn cost(&self, text: &str) -> usize {
+        self.0.cost(text)
+    }
+
+    pub fn memory_usage(&self) -> usize {
+        self.0.regex.memory_usage()
+    }
+}
+
+impl Compiled {
+    fn cost(&self, text: &str) -> usize {
+        text.len().saturating_mul(1 + self.width / 16)
+    }
+}
+
 /// Gives the compiled pattern, and pays for one pass over `text`. The price is the same whether or not it was cached.
 fn prepare(text: &str, pattern: &Arc<str>, extent: Extent, work: &mut Work<'_>) -> Outcome<Arc<Compiled>> {
     let cache = &work.regexes.0;
@@ -105,7 +135,7 @@ fn prepare(text: &str, pattern: &Arc<str>, extent: Extent, work: &mut Work<'_>) 
             compiled
         }
     };
-    work.spend(text.len().saturating_mul(1 + compiled.width / 16).saturating_add(compiled.regex.memory_usage() / 8))?;
+    work.spend(compiled.cost(text).saturating_add(compiled.regex.memory_usage() / 8))?;
     Ok(compiled)
 }
 

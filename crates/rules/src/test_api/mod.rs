@@ -71,7 +71,7 @@ fn run_case(ruleset: &Ruleset, case: &Case) -> Option<CaseResult> {
     let segments: Vec<&str> = path.segments().collect();
 
     let level = case.expression_report_level.filter(|level| *level != ReportLevel::None);
-    let coverage = level.map(|_| Coverage::new(&ruleset.program));
+    let coverage = level.map(|_| Coverage::new(ruleset.program.expressions));
     let (mut world, mut tracer) = (Mocked::new(case, path.clone()), Tracer::default());
     let observers = &mut Observers { coverage: coverage.as_ref(), tracer: Some(&mut tracer) };
     let allowed = eval::decide(ruleset, method, Target::exact(&segments), &mut world, observers);
@@ -91,7 +91,7 @@ fn run_case(ruleset: &Ruleset, case: &Case) -> Option<CaseResult> {
         Some(json!({ "sourcePosition": source.position_json(span), "value": verdict }))
     });
     let only_visited = level == Some(ReportLevel::Visited);
-    let reports = coverage.map(|coverage| coverage::expression_report(ruleset, &coverage, only_visited));
+    let reports = coverage.map(|coverage| coverage::report(ruleset, &coverage).expressions(only_visited));
     let reply = coverage::proto_object([
         ("state", if passed { "SUCCESS" } else { "FAILURE" }.into()),
         ("debugMessages", messages.collect()),

@@ -63,7 +63,7 @@ impl Display for Brief<'_> {
 }
 
 /// The start of a text, with no control character. The rest is never formatted, so a huge value costs little.
-pub(crate) fn shorten(text: impl Display) -> String {
+pub fn shorten(text: impl Display) -> String {
     let mut start = Start { text: String::new(), room: 160 };
     if write!(start, "{text}").is_err() {
         start.text.push_str("...");

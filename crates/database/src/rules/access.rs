@@ -1,0 +1,122 @@
+//! Which rules a request must pass. Each runs at most once for each location that the request touches.
+
+use super::eval::Evaluator;
+use super::file::{Location, Rule};
+use super::{Context, Denied, Rules};
+use crate::{Key, Node, Path, Query, Write};
+
+#[derive(Clone, Copy)]
+pub(super) struct Request<'a> {
+    pub(super) rules: &'a Rules,
+    pub(super) context: Context<'a>,
+    pub(super) new_root: &'a Node,
+    pub(super) query: &'a Query,
+}
+
+/// The location that a path belongs to: a priority is part of its node.
+fn owner(path: &Path) -> &[Key] {
+    path.split_last().filter(|_| path.is_priority()).map_or(path, |(_, parent)| parent)
+}
+
+/// Of sorted paths, those that go deeper than `depth`, grouped by their next key.
+fn branches<'p>(paths: &'p [&'p Path], depth: usize) -> impl Iterator<Item = (&'p [Key], &'p [&'p Path])> {
+    let groups = paths.chunk_by(move |left, right| left.get(depth) == right.get(depth));
+    groups.filter_map(move |group| Some((owner(group.first()?).get(..=depth)?, group)))
+}
+
+impl<'a> Request<'a> {
+    fn evaluator(self, path: &'a [Key]) -> Evaluator<'a> {
+        let mut evaluator = Evaluator::new(self, path);
+        evaluator.coverage = Some(&self.rules.coverage);
+        evaluator
+    }
+
+    fn passes(self, rule: &Rule, path: &[Key]) -> bool {
+        self.evaluator(path).test(&rule.condition) == Ok(true)
+    }
+
+    pub(super) fn read(self, path: &Path) -> Result<Vec<Path>, Denied> {
+        let path = owner(path);
+        for (depth, location) in self.rules.root.along(path).enumerate() {
+            let Some(rule) = &location.read else { continue };
+            let mut evaluator = self.evaluator(path.get(..depth).unwrap_or(path));
+            evaluator.reads = Some(Vec::new());
+            if evaluator.test(&rule.condition) == Ok(true) {
+                let mut reads = evaluator.reads.unwrap_or_default();
+                reads.sort();
+                reads.dedup();
+                return Ok(reads);
+            }
+        }
+        Err(self.not_granted(".read", |location| location.read.as_ref(), path))
+    }
+
+    pub(super) fn write(self, write: &Write) -> Result<(), Denied> {
+        let mut paths: Vec<&Path> = write.paths().collect();
+        if paths.is_empty() {
+            return Ok(());
+        }
+        paths.sort();
+        if let Some(path) = self.first_ungranted(&self.rules.root, &[], &paths) {
+            let denied = self.not_granted(".write", |location| location.write.as_ref(), owner(path));
+            return Err(if write.is_update() { denied.note("the update writes", path) } else { denied });
+        }
+        self.validate_towards(&self.rules.root, &[], self.new_root, &paths)
+    }
+
+    /// `paths` are at `here` or beneath it, and no rule above has granted them.
+    fn first_ungranted<'p>(self, location: &Location, here: &[Key], paths: &'p [&'p Path]) -> Option<&'p Path> {
+        if location.write.as_ref().is_some_and(|rule| self.passes(rule, here)) {
+            return None;
+        }
+        paths.iter().copied().find(|path| owner(path).len() == here.len()).or_else(|| {
+            branches(paths, here.len()).find_map(|(next, paths)| {
+                match next.last().and_then(|key| location.child(key)) {
+                    Some(child) => self.first_ungranted(child, next, paths),
+                    None => paths.first().copied(),
+                }
+            })
+        })
+    }
+
+    /// Validates `here`, whose new data is `node`, and what lies between it and the written `paths`.
+    fn validate_towards(self, location: &Location, here: &[Key], node: &Node, paths: &[&Path]) -> Result<(), Denied> {
+        if paths.first().is_some_and(|path| path.len() == here.len()) {
+            return self.validate_all(location, &mut here.to_vec(), node);
+        } else if !location.validates || !node.exists() {
+            return Ok(());
+        }
+        self.validate(location, here)?;
+        for (next, paths) in branches(paths, here.len()) {
+            if let Some((key, child)) = next.last().and_then(|key| Some((key, location.child(key)?))) {
+                self.validate_towards(child, next, node.child(key), paths)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Validates new data and all beneath it. What is deleted is not validated.
+    fn validate_all(self, location: &Location, here: &mut Vec<Key>, node: &Node) -> Result<(), Denied> {
+        if !location.validates || !node.exists() {
+            return Ok(());
+        }
+        self.validate(location, here)?;
+        if location.named.is_empty() && location.wildcard.is_none() {
+            return Ok(());
+        }
+        for (key, data) in node.children() {
+            let Some(child) = location.child(key) else { continue };
+            here.push(key.clone());
+            self.validate_all(child, here, data)?;
+            here.pop();
+        }
+        Ok(())
+    }
+
+    fn validate(self, location: &Location, here: &[Key]) -> Result<(), Denied> {
+        match &location.validate {
+            Some(rule) if !self.passes(rule, here) => Err(self.invalid(rule, here)),
+            _ => Ok(()),
+        }
+    }
+}
