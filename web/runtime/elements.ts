@@ -1,6 +1,7 @@
 import { divert } from "./divert";
 import { patchMarkup } from "./markup";
 import { interceptAccessor, interceptMethod, type Realm } from "./patch";
+import { carryPoll } from "./polling";
 import { standInFor } from "./stand-ins";
 import { patchStyles } from "./styles";
 
@@ -15,6 +16,9 @@ export function patchElements(realm: Realm): void {
   for (const kind of [HTMLScriptElement, HTMLImageElement, HTMLIFrameElement, HTMLMediaElement, HTMLSourceElement]) {
     interceptAccessor<Element>(kind.prototype, "src", "set", ([url], proceed, element) => proceed(source(element, url)));
   }
+  interceptAccessor<Element>(HTMLScriptElement.prototype, "src", "set", ([url], proceed, script) =>
+    carryPoll(script, url) ? undefined : proceed(url),
+  );
   interceptAccessor<Element>(realm.HTMLLinkElement.prototype, "href", "set", ([url], proceed) => proceed(divert(url)));
 
   interceptMethod(realm.Element.prototype, "setAttribute", (args, proceed, element) => {

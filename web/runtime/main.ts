@@ -3,6 +3,7 @@ import { connectBridge } from "./bridge";
 import { config } from "./config";
 import { diagnostics, log } from "./diagnostics";
 import { patchElements } from "./elements";
+import { patchEventSource } from "./event-source";
 import { patchFetch } from "./fetch";
 import { patchNavigation } from "./navigation";
 import { patchSockets } from "./sockets";
@@ -15,6 +16,7 @@ if (!Object.hasOwn(globalThis, "__firebowl")) {
   patchFetch();
   patchXhr();
   patchSockets();
+  patchEventSource();
   patchWorkers();
 
   if (typeof document !== "undefined") {

@@ -23,15 +23,20 @@ export function interceptAccessor<T extends object>(
   if (native) Object.defineProperty(owner, name, { ...descriptor, [kind]: wrap(native, interceptor) });
 }
 
-/** Changes the first argument of a global constructor, where the constructor exists. */
-export function mapConstructorUrl(name: string, map: (url: unknown, options: unknown) => unknown): void {
+/** Does nothing where the global constructor does not exist. */
+export function interceptConstructor(name: string, interceptor: (args: unknown[], construct: Native) => unknown): void {
   const native: unknown = Reflect.get(globalThis, name);
   if (typeof native !== "function") return;
   const patched = new Proxy(native, {
-    construct: (target, [url, ...rest]: unknown[], newTarget) =>
-      Reflect.construct(target, [map(url, rest[0]), ...rest], newTarget) as object,
+    construct: (target, args: unknown[], newTarget) =>
+      interceptor(args, (...next) => Reflect.construct(target, next, newTarget)) as object,
   });
   Reflect.set(globalThis, name, patched);
+}
+
+/** Changes the first argument of a global constructor. */
+export function mapConstructorUrl(name: string, map: (url: unknown, options: unknown) => unknown): void {
+  interceptConstructor(name, ([url, ...rest], construct) => construct(map(url, rest[0]), ...rest));
 }
 
 function wrap<This>(native: Native, interceptor: Interceptor<This>): Native {

@@ -1,8 +1,7 @@
-import { diversionOf, divert, toWebSocketUrl } from "./divert";
+import { diversionOf, toWebSocketUrl } from "./divert";
 import { interceptMethod, mapConstructorUrl } from "./patch";
 
 export function patchSockets(): void {
-  mapConstructorUrl("EventSource", divert);
   mapConstructorUrl("WebSocket", (url) => {
     const diversion = diversionOf(url);
     return diversion ? toWebSocketUrl(diversion.url) : url;

@@ -1,6 +1,7 @@
 //! The Realtime Database on the app's origin. In production it has another origin, so here its answers get none of the
 //! app's powers.
 
+mod hanging;
 pub(super) mod refusal;
 
 use axum::Router;
@@ -19,6 +20,9 @@ pub(super) async fn respond(router: &Router, host: &str, path: &str, mut request
         return plain_text(StatusCode::FORBIDDEN, message);
     }
     request.extensions_mut().insert(OriginalHost(host.to_owned()));
+    if request.headers().contains_key(header::UPGRADE) && path != ".ws" {
+        return hanging::accept(router.clone(), path.to_owned(), request).await;
+    }
     let mut response = forward(router, path, request).await;
     let headers = response.headers_mut();
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
