@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod catalog;
+mod indexes;
 mod limits;
 mod listeners;
 mod model;
