@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use firebowl_database::rules::Rules;
 use firebowl_project::{Problem, Project, RulesSource, Settings, UserFile};
 use firebowl_rules::{Diagnostics, Ruleset, Severity};
 use serde_json::json;
@@ -30,19 +31,16 @@ fn project_files(global: Global) -> Result<Vec<UserFile>, Problem> {
         }
     }
     if files.is_empty() {
-        let hint = "name a file, or set \"firestore.rules\" or \"storage.rules\" in firebase.json";
-        return Err(Problem::new("this project has no Firestore or Storage rules", hint));
+        let hint = "name a file, or set \"firestore.rules\", \"database.rules\" or \"storage.rules\" in firebase.json";
+        return Err(Problem::new("this project has no rules", hint));
     }
     Ok(files)
 }
 
 fn check(file: &UserFile) -> Result<Diagnostics, Problem> {
     let text = read(file)?.content;
-    if text.trim_start().starts_with('{') {
-        let hint = "this command reads Firestore and Storage rules; Realtime Database rules are not supported yet";
-        return Err(Problem::new(format!("{} is JSON", file.name), hint));
-    }
-    Ok(Ruleset::check(&file.name, &text))
+    let is_database = file.name.ends_with(".json") || Rules::is_json(&text);
+    Ok(if is_database { Rules::check(&file.name, &text) } else { Ruleset::check(&file.name, &text) })
 }
 
 fn describe(file: &UserFile, report: &Diagnostics) {

@@ -26,7 +26,9 @@ fn check_fails_on_errors_and_not_on_warnings() {
         (rules("true"), 0, "warning: this rule is open to anyone"),
         (rules("isAdmin()"), 1, "error: unknown function `isAdmin`\n --> a.rules:5:29"),
         (rules("1 +"), 1, "5 |       allow read, write: if 1 +;\n  |                                ^"),
-        (r#"{"rules": {}}"#.to_owned(), 2, "a.rules is JSON"),
+        (r#"/* Database */ {"rules": {".read": "auth != null"}}"#.to_owned(), 0, "a.rules: no problems"),
+        (r#"{"rules": {".read": true}}"#.to_owned(), 0, "warning: this rule is open to anyone: read on /"),
+        (r#"{"rules": {".read": "aut"}}"#.to_owned(), 1, "error: unknown variable `aut`\n --> a.rules:1:22"),
     ] {
         let ended = Folder::with(&[("a.rules", &source)]).run(&["rules", "check", "a.rules"]);
         assert_eq!((ended.status, ended.stdout.as_str()), (status, ""), "{}", ended.stderr);
@@ -78,7 +80,7 @@ FAILURE testCases[1], get /databases/(default)/documents/a/b: expected ALLOW, bu
 fn bad_input_is_status_two() {
     let folder = Folder::with(&[("cut.json", r#"{"source": "#), ("other.json", "{}")]);
     for (arguments, printed) in [
-        (&["rules", "check"][..], "no Firestore or Storage rules"),
+        (&["rules", "check"][..], "this project has no rules"),
         (&["rules", "check", "gone.rules"], "gone.rules does not exist"),
         (&["rules", "test", "cut.json"], "cut.json"),
         (&["rules", "test", "other.json"], "other.json: source.files"),

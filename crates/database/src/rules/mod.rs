@@ -64,6 +64,11 @@ impl Rules {
         Diagnostics::new(&Arc::new(Source::new(file_name, source)), &file.findings, Gravity::Refused)
     }
 
+    /// Whether a text starts, after any comments, as Database rules do and those of Firestore and Storage do not.
+    pub fn is_json(source: &str) -> bool {
+        parse::skip_space(source).starts_with('{')
+    }
+
     pub fn source(&self) -> &str {
         &self.source.text
     }

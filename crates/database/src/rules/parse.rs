@@ -37,6 +37,20 @@ pub(super) fn parse(text: &str, offsets: &[usize], builder: Builder<'_>) -> Buil
     Ok(condition)
 }
 
+/// Comments count as space.
+pub(super) fn skip_space(mut text: &str) -> &str {
+    loop {
+        text = text.trim_start();
+        if text.starts_with("//") {
+            text = text.split_once('\n').map_or("", |(_, after)| after);
+        } else if let Some((_, after)) = text.strip_prefix("/*").and_then(|comment| comment.split_once("*/")) {
+            text = after;
+        } else {
+            return text;
+        }
+    }
+}
+
 struct Parser<'a, 'b> {
     length: usize,
     /// It starts with a token, or is empty.
@@ -61,18 +75,9 @@ impl<'a> Parser<'a, '_> {
     /// Takes a token, and the space and comments after it.
     fn advance(&mut self, length: usize) -> &'a str {
         self.last_end = self.place(length);
-        let (token, mut rest) = self.rest.split_at_checked(length).unwrap_or((self.rest, ""));
-        loop {
-            rest = rest.trim_start();
-            if rest.starts_with("//") {
-                rest = rest.split_once('\n').map_or("", |(_, after)| after);
-            } else if let Some((_, after)) = rest.strip_prefix("/*").and_then(|comment| comment.split_once("*/")) {
-                rest = after;
-            } else {
-                self.rest = rest;
-                return token;
-            }
-        }
+        let (token, rest) = self.rest.split_at_checked(length).unwrap_or((self.rest, ""));
+        self.rest = skip_space(rest);
+        token
     }
 
     fn eat(&mut self, token: &str) -> bool {
