@@ -58,6 +58,29 @@ test("two people sign up and talk, and a reload keeps the user", async (t) => {
   for (const page of [ada, ben]) assert.deepEqual(page.log.matching(/^(uncaught|error|warning)/), []);
 });
 
+test("a user is listed as online until they sign out or their last tab closes", async (t) => {
+  const { app } = await startChat(t);
+  const [ada, profile] = [await openPage(t, app), await newProfile(t)];
+  const isListed = (names) => [...document.querySelectorAll("#online li")].map((it) => it.textContent).join() === names;
+  const both = (page = ada) => page.waitForFunction(isListed, "ada,ben");
+  const onlyAda = () => ada.waitForFunction(isListed, "ada");
+  await signUp(ada, "ada");
+  const first = await profile.open(app);
+  await signUp(first, "ben");
+  const others = await Promise.all([profile.open(app), profile.open(app)]);
+  await Promise.all([ada, first, ...others].map(both));
+
+  await first.close();
+  await others[0].getByRole("button", { name: "Sign out" }).click();
+  await onlyAda();
+
+  await enter(others[0], "Sign in", "ben@example.com");
+  await both();
+  await Promise.all(others.map((tab) => tab.close()));
+  await onlyAda();
+  assert.deepEqual(ada.log.matching(/^(uncaught|error|warning)/), []);
+});
+
 test("a user signs out, is refused a wrong password, and signs in", async (t) => {
   const page = await openPage(t, (await startChat(t)).app);
   await signUp(page, "ada");

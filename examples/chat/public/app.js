@@ -19,6 +19,7 @@ import {
 } from "firebase/firestore";
 import { deleteObject, getDownloadURL, ref, uploadBytes } from "firebase/storage";
 import { auth, db, storage } from "./firebase.js";
+import { joinOnline, leaveOnline } from "./presence.js";
 
 const $ = (selector) => document.querySelector(selector);
 const roomLinks = [...document.querySelectorAll("nav a")];
@@ -36,12 +37,15 @@ const SIGN_IN_ERRORS = {
 const pictureUrls = new Map();
 let messages;
 let unsubscribe;
+let stopPresence;
 
 onAuthStateChanged(auth, (user) => {
   $("#welcome").hidden = user !== null;
   $("#chat").hidden = user === null;
   $("#me").textContent = user ? nameOf(user) : "";
   openRoom();
+  stopPresence?.();
+  stopPresence = user && joinOnline(user.uid, nameOf(user), showOnline, showChatError);
 });
 
 $("#sign-in").addEventListener("submit", async (event) => {
@@ -64,6 +68,8 @@ $("#sign-in").addEventListener("submit", async (event) => {
 
 $("#sign-out").addEventListener("click", () => {
   unsubscribe();
+  stopPresence();
+  leaveOnline(auth.currentUser.uid).catch(showChatError);
   signOut(auth);
 });
 
@@ -128,6 +134,11 @@ function openRoom() {
   messages = collection(db, "rooms", room, "messages");
   const latest = query(messages, orderBy("createdAt"), limitToLast(100));
   unsubscribe = onSnapshot(latest, showMessages, showChatError);
+}
+
+function showOnline(names) {
+  const item = (textContent) => Object.assign(document.createElement("li"), { textContent });
+  $("#online ul").replaceChildren(...names.toSorted().map(item));
 }
 
 function showMessages(snapshot) {

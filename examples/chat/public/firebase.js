@@ -1,11 +1,13 @@
 import { initializeApp } from "firebase/app";
 import { getAuth } from "firebase/auth";
+import { getDatabase } from "firebase/database";
 import { getFirestore } from "firebase/firestore";
 import { getStorage } from "firebase/storage";
 
 const app = initializeApp({
   apiKey: "AIzaSyD-campfire-chat-example-key",
   authDomain: "campfire-chat-4f2a1.firebaseapp.com",
+  databaseURL: "https://campfire-chat-4f2a1-default-rtdb.firebaseio.com",
   projectId: "campfire-chat-4f2a1",
   storageBucket: "campfire-chat-4f2a1.firebasestorage.app",
   messagingSenderId: "482915736201",
@@ -13,5 +15,6 @@ const app = initializeApp({
 });
 
 export const auth = getAuth(app);
+export const database = getDatabase(app);
 export const db = getFirestore(app);
 export const storage = getStorage(app);
