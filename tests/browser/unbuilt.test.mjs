@@ -6,14 +6,6 @@ import { startSandbox } from "./support/sandbox.mjs";
 
 /** The service's name, the entry that `sdk` stands for, a call, and what its error must match. */
 const CALLS = [
-  ["Realtime Database", "database", (sdk) => sdk.set(sdk.ref(sdk.getDatabase(), "a"), 1), /not built/],
-  ["Realtime Database", "database", (sdk) => sdk.get(sdk.ref(sdk.getDatabase(), "a")), /not built/],
-  [
-    "Realtime Database",
-    "database",
-    (sdk) => new Promise((resolve, reject) => sdk.onValue(sdk.ref(sdk.getDatabase()), resolve, reject)),
-    /unimplemented/i,
-  ],
   ["Cloud Functions", "functions", (sdk) => sdk.httpsCallable(sdk.getFunctions(), "add")(), /unimplemented.*not built/],
   ["Remote Config", "remote-config", (sdk) => sdk.fetchAndActivate(sdk.getRemoteConfig()), /fetch-status.*501/],
   ["AI Logic", "ai", (sdk) => sdk.getGenerativeModel(sdk.getAI(), { model: "m" }).generateContent("Hi"), /not built/],
@@ -41,38 +33,12 @@ for (const [service, entry, call, expected] of CALLS) {
   });
 }
 
-for (const [entry, call] of Object.entries({
-  database: (sdk, db = sdk.getDatabase()) => (sdk.connectDatabaseEmulator(db, "localhost", 9000), sdk.get(sdk.ref(db))),
-  functions: (sdk, functions = sdk.getFunctions()) => {
+test("an app that connects to the Functions emulator is refused too", async (t) => {
+  const call = (sdk, functions = sdk.getFunctions()) => {
     sdk.connectFunctionsEmulator(functions, "localhost", 5001);
     return sdk.httpsCallable(functions, "add")();
-  },
-})) {
-  test(`an app that connects to the ${entry} emulator is refused too`, async (t) => {
-    assert.match(await failureOf(await openPage(t, (await startSandbox(t)).app), entry, call), /not built/);
-  });
-}
-
-test("the Database's long polling stays local, and stops", async (t) => {
-  const page = await openPage(t, (await startSandbox(t)).app);
-  await page.evaluate(async () => {
-    await import("/sdk.js");
-    const { forceLongPolling, getDatabase, onValue, ref } = await import("firebase/database");
-    forceLongPolling();
-    onValue(ref(getDatabase()), () => undefined);
-  });
-  await page.log.waitFor(/FIREBASE WARNING: Realtime Database is not built/);
-});
-
-test("the Database stays local in a module worker, where its SDK is evaluated before the worker's code", async (t) => {
-  const worker = `
-    import { initializeApp } from "firebase/app";
-    import { getDatabase, ref, set } from "firebase/database";
-    import { config } from "./config.js";
-    set(ref(getDatabase(initializeApp(config)), "a"), 1).catch((error) => console.log("Refused:", error.message));`;
-  const page = await openPage(t, (await startSandbox(t, { files: { "public/worker.js": worker } })).app);
-  await page.evaluate(() => void new Worker("worker.js", { type: "module" }));
-  await page.log.waitFor(/Refused: .*not built/);
+  };
+  assert.match(await failureOf(await openPage(t, (await startSandbox(t)).app), "functions", call), /not built/);
 });
 
 test("an installation is registered, renewed and deleted locally", async (t) => {

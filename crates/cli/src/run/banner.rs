@@ -86,10 +86,19 @@ fn open_access(project: &Project) -> Vec<String> {
             open.push((service, String::new()));
         }
     }
+    if let Some(scope) = unguarded_instances(project) {
+        open.push((Emulator::Database, scope.to_owned()));
+    }
     let line = |(service, scope): (Emulator, String)| {
         paint(CAUTION, format!("No rules are configured{scope}: {} access is open to everyone", service.title()))
     };
     open.into_iter().map(line).collect()
+}
+
+/// Where every rules file names its instance, any other instance is open, as in the official emulator.
+fn unguarded_instances(project: &Project) -> Option<&'static str> {
+    let mut rules = project.rules.iter().filter(|rules| rules.service == Emulator::Database).peekable();
+    (rules.peek().is_some() && rules.all(|rules| rules.scope.is_some())).then_some(" for other instances")
 }
 
 fn is_open(project: &Project, service: Emulator) -> bool {

@@ -24,12 +24,15 @@ fn serve_json_is_private_and_matches_health() {
     });
     assert_eq!(health, expected);
 
-    let [hosting, ui, hub, firestore, auth, storage] =
-        ["hosting", "ui", "hub", "firestore", "auth", "storage"].map(|name| run.host(name));
+    let [hosting, ui, hub, firestore, auth, database, storage] =
+        ["hosting", "ui", "hub", "firestore", "auth", "database", "storage"].map(|name| run.host(name));
     let expected = json!({
         "formatVersion": 1, "pid": run.pid().as_raw_pid(), "instanceId": health["instanceId"], "project": "demo-x",
         "app": format!("http://{hosting}"), "control": format!("http://{ui}"), "token": run.about["token"],
-        "hosts": {"hosting": hosting, "ui": ui, "hub": hub, "firestore": firestore, "auth": auth, "storage": storage},
+        "hosts": {
+            "hosting": hosting, "ui": ui, "hub": hub,
+            "firestore": firestore, "auth": auth, "database": database, "storage": storage,
+        },
     });
     assert_eq!(read_json(&file), expected);
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);

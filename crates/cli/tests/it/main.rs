@@ -6,6 +6,7 @@
 mod access;
 mod children;
 mod commands;
+mod database;
 mod discovery;
 mod indexes;
 mod ports;

@@ -20,19 +20,20 @@ fn shop() -> Folder {
 fn the_banner_is_short_and_gives_every_address() {
     let folder = shop();
     let run = folder.dev(&[]);
-    let [app, ui, firestore, auth, storage] =
-        ["hosting", "ui", "firestore", "auth", "storage"].map(|name| run.host(name));
+    let [app, ui, firestore, auth, database, storage] =
+        ["hosting", "ui", "firestore", "auth", "database", "storage"].map(|name| run.host(name));
     let (version, token) = (env!("CARGO_PKG_VERSION"), run.about["token"].as_str().unwrap());
     let banner = format!(
         "
   firebowl {version}  demo-shop
 
-  App            http://{app}  ./public
-  Studio         http://{ui}/?token={token}
-  Firestore      {firestore}
-  Auth           {auth}
-  Cloud Storage  {storage}  open, with no rules
-  Rules          firestore.rules
+  App                http://{app}  ./public
+  Studio             http://{ui}/?token={token}
+  Firestore          {firestore}
+  Auth               {auth}
+  Realtime Database  {database}  open, with no rules
+  Cloud Storage      {storage}  open, with no rules
+  Rules              firestore.rules
 
   Ready. Ctrl-C stops.
 
