@@ -7,7 +7,8 @@ mod settings;
 use axum::Json;
 use axum::body::Body;
 use axum::http::header::{
-    ACCEPT, AUTHORIZATION, CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_TYPE, ETAG, IF_MATCH, X_CONTENT_TYPE_OPTIONS,
+    ACCEPT, AUTHORIZATION, CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_TYPE, ETAG, IF_MATCH, IF_NONE_MATCH,
+    X_CONTENT_TYPE_OPTIONS,
 };
 use axum::http::request::Parts;
 use axum::http::{HeaderName, HeaderValue, Method, StatusCode};
@@ -71,7 +72,12 @@ async fn route(visit: Visit, head: Parts, body: Body) -> Result<Response, Failur
         }
         Method::GET | Method::HEAD => {
             let node = call.visit.namespace().get(&call.identity, &path, query::parse(&call.visit)?)?;
-            Ok(call.reply(wire::text(node.json(call.format())), Some(&node).filter(|_| call.wants_etag())))
+            let known = call.header(IF_NONE_MATCH);
+            let tag = (known.is_some() || call.wants_etag()).then(|| etag(&node));
+            Ok(match tag {
+                Some(tag) if known == Some(&tag) => (StatusCode::NOT_MODIFIED, [(ETAG, tag)]).into_response(),
+                tag => call.reply(wire::text(node.json(call.format())), tag),
+            })
         }
         Method::PUT | Method::POST | Method::PATCH | Method::DELETE if body.len() < LARGE_BODY => {
             call.write(&method, path, &body)
@@ -93,6 +99,10 @@ impl Call {
         let auth_override =
             auth_override.map_err(|cause| bad(format!("Could not parse auth_variable_override: {cause}")))?;
         let identity = visit.identify(token, auth_override).map_err(|why| failure(StatusCode::UNAUTHORIZED, why))?;
+        let is_name = |name: &str| name.chars().all(|it| it.is_ascii_alphanumeric() || "_$.".contains(it));
+        if visit.parameter("callback").is_some_and(|name| name.is_empty() || !is_name(name)) {
+            return Err(bad("callback must be a function's name: letters, digits, `_`, `$` and dots."));
+        }
         Ok(Self { visit, head, identity })
     }
 
@@ -124,13 +134,15 @@ impl Call {
         }
         let name = (method == Method::POST).then(|| Key::unchecked(&push_id::next(namespace.now_millis())));
         let write = match *method {
+            // This is how the Firebase CLI removes a location.
+            Method::PATCH if body.trim() == "null" => Write::set(path, body),
             Method::PATCH => Write::update(path, body),
             Method::DELETE => Write::set(path, "null"),
             _ => Write::set(path.join(name.as_slice()), body),
         }?;
         let root = match namespace.write(&self.identity, &write, expected) {
             Err(Refusal::Stale(stored)) => {
-                let current = self.reply(wire::text(stored.json(self.format())), Some(&stored));
+                let current = self.reply(wire::text(stored.json(self.format())), Some(etag(&stored)));
                 return Ok((StatusCode::PRECONDITION_FAILED, current).into_response());
             }
             outcome => outcome?,
@@ -146,11 +158,11 @@ impl Call {
             }
             None => wire::text(node.json(self.format())),
         };
-        Ok(self.reply(json, Some(node).filter(|_| expected.is_some() || self.wants_etag())))
+        Ok(self.reply(json, (expected.is_some() || self.wants_etag()).then(|| etag(node))))
     }
 
-    fn reply(&self, mut json: String, tagged: Option<&Node>) -> Response {
-        let etag = tagged.map(|node| [(ETAG, if node.exists() { node.hash() } else { EMPTY_ETAG.to_owned() })]);
+    fn reply(&self, mut json: String, tag: Option<String>) -> Response {
+        let etag = tag.map(|tag| [(ETAG, tag)]);
         match self.visit.parameter("print") {
             Some("silent") => return (StatusCode::NO_CONTENT, etag, ()).into_response(),
             Some("pretty") => json = serde_json::from_str::<Value>(&json).map_or(json, |value| format!("{value:#}\n")),
@@ -162,8 +174,16 @@ impl Call {
                 format!("attachment; filename*=UTF-8''{}", utf8_percent_encode(name, NON_ALPHANUMERIC)),
             )]
         });
-        (etag, download, [(CONTENT_TYPE, "application/json; charset=utf-8")], json).into_response()
+        let (media_type, body) = match self.visit.parameter("callback") {
+            Some(name) => ("application/javascript; charset=utf-8", format!("{name}({json});")),
+            None => ("application/json; charset=utf-8", json),
+        };
+        (etag, download, [(CONTENT_TYPE, media_type)], body).into_response()
     }
+}
+
+fn etag(node: &Node) -> String {
+    if node.exists() { node.hash() } else { EMPTY_ETAG.to_owned() }
 }
 
 fn failure(status: StatusCode, message: impl Into<String>) -> Failure {

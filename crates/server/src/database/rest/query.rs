@@ -7,7 +7,12 @@ use crate::database::{Visit, wire};
 
 pub(super) fn parse(visit: &Visit) -> Result<Query, Invalid> {
     let invalid = |message: &str| Invalid(message.to_owned());
-    let bound = |name, inclusive| visit.parameter(name).map(|text| parse_bound(text, inclusive)).transpose();
+    // The Firebase CLI pages through keys with `shallow`, no order, and a bound that has no quotes.
+    let lists_keys = visit.parameter("shallow") == Some("true");
+    let bound = |name, inclusive| {
+        let read = |text| if lists_keys { Ok(key_bound(text, inclusive)) } else { parse_bound(text, inclusive) };
+        visit.parameter(name).map(read).transpose()
+    };
     let limit = |name| {
         let count = visit.parameter(name).map(str::parse::<usize>).transpose();
         count.map_err(|_| Invalid(format!("{name} must be a positive integer")))
@@ -26,11 +31,13 @@ pub(super) fn parse(visit: &Visit) -> Result<Query, Invalid> {
     let Some(order) = visit.parameter("orderBy") else {
         return if query.is_whole() {
             Ok(query)
+        } else if lists_keys {
+            Ok(Query { order: Order::Key, ..query })
         } else {
             Err(invalid("orderBy must be defined when other query parameters are defined"))
         };
     };
-    if visit.parameter("shallow") == Some("true") {
+    if lists_keys {
         return Err(invalid("Mixing 'shallow' and querying parameters is not supported"));
     }
     let not_a_path = || invalid("orderBy must be a valid JSON encoded path, in double quotes");
@@ -41,6 +48,11 @@ pub(super) fn parse(visit: &Visit) -> Result<Query, Invalid> {
         child => Order::Child(Path::parse(child).ok().filter(|path| !path.is_empty()).ok_or_else(not_a_path)?),
     };
     Ok(query)
+}
+
+fn key_bound(text: &str, inclusive: bool) -> Bound {
+    let unquoted = serde_json::from_str::<String>(text).ok();
+    Bound { value: unquoted.as_deref().unwrap_or(text).into(), key: None, inclusive }
 }
 
 /// A value, which a comma and a key may follow.

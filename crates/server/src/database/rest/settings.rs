@@ -3,8 +3,10 @@
 use axum::Json;
 use axum::http::{Method, StatusCode};
 use axum::response::{Html, IntoResponse, Response};
+use firebowl_database::rules::Rules;
 use firebowl_sandbox::RulesFile;
-use serde_json::json;
+use jsonc_parser::{ParseOptions, parse_to_serde_value};
+use serde_json::{Value, json};
 
 use super::{Call, Failure, bad, failure};
 
@@ -23,11 +25,18 @@ pub(super) fn answer(call: &Call, method: &Method, target: &str, body: &str) -> 
         let rules = || namespace.rules().ok_or_else(|| bad("No rules are loaded, so there is no coverage."));
         Ok(match (method, route) {
             (&Method::GET, "/.settings/rules") => {
-                call.reply(namespace.rules().as_ref().map_or(OPEN_RULES, |it| it.source()).to_owned(), None)
+                let rules = namespace.rules();
+                let source = rules.as_ref().map_or(OPEN_RULES, |it| it.source());
+                let is_strict = call.visit.parameter("format") == Some("strict");
+                call.reply(if is_strict { strict_json(source)? } else { source.to_owned() }, None)
             }
             (&Method::PUT, "/.settings/rules") => {
                 let file = RulesFile { name: "database.rules.json".to_owned(), source: body.to_owned() };
-                namespace.set_rules(&file).map_err(|error| bad(error.to_string()))?;
+                if call.visit.parameter("dryRun") == Some("true") {
+                    Rules::compile(&file.name, body).map_err(|error| bad(error.to_string()))?;
+                } else {
+                    namespace.set_rules(&file).map_err(|error| bad(error.to_string()))?;
+                }
                 Json(json!({ "status": "ok" })).into_response()
             }
             (&Method::GET, "/.inspect/coverage") if target.ends_with(".json") => {
@@ -43,4 +52,10 @@ pub(super) fn answer(call: &Call, method: &Method, target: &str, body: &str) -> 
             }
         })
     })
+}
+
+/// Without comments, or line breaks inside strings.
+fn strict_json(source: &str) -> Result<String, Failure> {
+    let rules = parse_to_serde_value::<Value>(source, &ParseOptions::default());
+    rules.map(|rules| rules.to_string()).map_err(|cause| bad(format!("The rules are not JSON: {cause}")))
 }
