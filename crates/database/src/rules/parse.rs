@@ -108,7 +108,7 @@ impl<'a> Parser<'a, '_> {
         self.rest.find(|c: char| !c.is_alphanumeric() && c != '_' && c != '$').unwrap_or(self.rest.len())
     }
 
-    fn nested(&mut self, parse: fn(&mut Self) -> Built) -> Built {
+    fn nested(&mut self, parse: impl FnOnce(&mut Self) -> Built) -> Built {
         if self.depth == MAX_HEIGHT {
             return Err(too_deep(Span { start: self.place(0), end: self.place(0) }));
         }
@@ -152,7 +152,7 @@ impl<'a> Parser<'a, '_> {
             OPERATORS.iter().find(|(symbol, ..)| self.rest.starts_with(symbol)).filter(|it| it.2 >= lowest)
         {
             self.advance(symbol.len());
-            let right = self.binary(precedence + 1)?;
+            let right = self.nested(|parser| parser.binary(precedence + 1))?;
             left = self.builder.operation(Kind::Binary(operator), symbol, self.since(start), vec![left, right])?;
         }
         Ok(left)

@@ -30,9 +30,11 @@ fn deep_expressions_work_up_to_the_limit_and_are_refused_beyond() {
 }
 
 #[test]
-fn nesting_through_every_precedence_is_refused() {
-    let rule = nest("false || true && 1 == 1 < 1 + 1 * auth.f(", "1", ")", 5000);
-    assert!(compile(json!({ ".read": rule })).unwrap_err().contains("more than 100 levels deep"));
+fn nesting_through_every_precedence_is_refused_at_the_deepest_location() {
+    for open in ["false || true && auth.f(", "false || true && 1 == 1 < 1 + 1 * auth.f("] {
+        let rules = (0..64).fold(json!({ ".read": nest(open, "1", ")", 5000) }), |inner, _| json!({ "a": inner }));
+        assert!(compile(rules).unwrap_err().contains("more than 100 levels deep"));
+    }
 }
 
 #[test]
