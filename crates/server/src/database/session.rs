@@ -31,7 +31,14 @@ impl Session {
     pub(super) fn open(visit: Visit, head: &Parts, id: &str) -> (Self, String) {
         let namespace = visit.namespace();
         let hello = wire::control("h", json!({ "ts": namespace.now_millis(), "v": "5", "h": visit.host, "s": id }));
-        (Self { visit, connection: namespace.connect(), is_page: head.headers.contains_key(ORIGIN) }, hello)
+        (
+            Self {
+                visit,
+                connection: namespace.connect(),
+                is_page: head.headers.contains_key(ORIGIN) || head.uri.path() == "/.lp",
+            },
+            hello,
+        )
     }
 
     /// The messages to send in answer to one.

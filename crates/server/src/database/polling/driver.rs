@@ -54,6 +54,7 @@ impl Driver {
     }
 
     /// A script that delivers all that is waiting. The data is a string, since `__proto__` is special in a literal.
+    /// `web/runtime/polling.ts` reads this form too.
     pub(super) fn packet(&mut self) -> String {
         let messages = format!("[{}]", std::mem::take(&mut self.outgoing).join(","));
         self.packets_sent += 1;
